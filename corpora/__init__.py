@@ -1,0 +1,1 @@
+"""Text in: readers, normalisation, splits, and the plumbing that every layer shares."""

@@ -1,0 +1,101 @@
+"""Raw text to normalised words, as integer arrays."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+from itertools import count, islice
+from pathlib import Path
+
+import numpy as np
+
+from corpora.errors import InputError
+from corpora.formats import TextFormat, read_text
+from corpora.lines import TextBlock, split_tokens
+from corpora.normalize import Normalizer
+from corpora.tokens import Ids, TokenText, offsets_of
+
+MAX_WORD_CHARACTERS = 1_000
+_LINE_END = "\0"  # Readers refuse NUL, so it is free to stand for a line end.
+
+
+@dataclass(frozen=True)
+class Corpus:
+    """Normalised text with one sentence for each line read, empty ones included."""
+
+    lines: TokenText
+    raw_counts: Counter[str]
+    """How often each space-separated chunk occurred before normalising."""
+
+    @property
+    def sentences(self) -> TokenText:
+        """The lines that hold a word."""
+        filled = np.append(True, self.lines.lengths > 0)
+        return TokenText(self.lines.vocabulary, self.lines.ids, self.lines.offsets[filled])
+
+
+class ChunkNormalizer:
+    """Numbers the space-separated chunks of a text, and normalises each distinct one once."""
+
+    def __init__(self, normalizer: Normalizer):
+        self._normalizer = normalizer
+        self._split = str.split if normalizer.unicode_spaces else split_tokens
+        self.chunk_ids = defaultdict(count(1).__next__, {_LINE_END: 0})
+        self.normalized = [""]
+        """The words of each chunk, parted by spaces."""
+
+    def number(self, block: TextBlock) -> Ids:
+        """The id of each chunk in a block, and 0 for each line end."""
+        chunks = self._split(block.text.replace("\n", f" {_LINE_END} "))
+        ids = np.fromiter(map(self.chunk_ids.__getitem__, chunks), np.int32, len(chunks))
+        known = len(self.normalized)
+        new = list(islice(reversed(self.chunk_ids), len(self.chunk_ids) - known))[::-1]
+        if new:
+            self.normalized += self._normalizer.normalize("\n".join(new)).split("\n")
+            if max(map(len, self.normalized[known:])) > MAX_WORD_CHARACTERS:
+                self._refuse_long_words(block, ids, known)
+        return ids
+
+    def _refuse_long_words(self, block: TextBlock, ids: Ids, first_new: int) -> None:
+        for chunk, words in enumerate(self.normalized[first_new:], first_new):
+            longest = max(map(len, words.split(" ")))
+            if longest > MAX_WORD_CHARACTERS:
+                raise InputError(
+                    f"a word has {longest:,} characters and the limit is "
+                    f"{MAX_WORD_CHARACTERS:,}; remove it, or put spaces between the words",
+                    block.path,
+                    block.first_line + int(np.count_nonzero(ids[: np.argmax(ids == chunk)] == 0)),
+                )
+
+
+def normalize_blocks(blocks: Iterable[TextBlock], normalizer: Normalizer) -> Corpus:
+    """Normalise and number a stream of text."""
+    chunker = ChunkNormalizer(normalizer)
+    ids = np.concatenate([np.empty(0, np.int32), *map(chunker.number, blocks)])
+    line_lengths = np.diff(np.flatnonzero(ids == 0), prepend=-1)
+    chunks = TokenText(list(chunker.chunk_ids), ids, offsets_of(line_lengths))
+    table = TokenText.from_sentences(
+        words.split(" ") if words else () for words in chunker.normalized
+    )
+    raw_counts = dict(zip(chunks.vocabulary[1:], chunks.counts()[1:].tolist(), strict=True))
+    return Corpus(chunks.expand(table), Counter(raw_counts))
+
+
+def normalize_lines(lines: Iterable[str], normalizer: Normalizer) -> TokenText:
+    """The words of each string, as one sentence each, empty ones included."""
+    text = "".join(line.replace("\n", " ").replace("\0", " ") + "\n" for line in lines)
+    return normalize_blocks([TextBlock(text, Path("text"), 1)], normalizer).lines
+
+
+def read_corpus(
+    paths: Iterable[Path], normalizer: Normalizer, text_format: TextFormat | None = None
+) -> Corpus:
+    """Read and normalise files, which together must hold at least one word."""
+    paths = list(paths)
+    blocks = (block for path in paths for block in read_text(path, text_format or TextFormat()))
+    corpus = normalize_blocks(blocks, normalizer)
+    if not len(corpus.lines.ids):
+        raise InputError(
+            "is empty: it holds no words; give a text with one sentence on each line",
+            ", ".join(map(str, paths)),
+        )
+    return corpus

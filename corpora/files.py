@@ -1,0 +1,154 @@
+"""Reading compressed files, and writing files and folders whole or not at all."""
+
+import bz2
+import gzip
+import json
+import lzma
+import os
+import shutil
+import sys
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
+from pathlib import Path
+from typing import IO, Any, cast
+
+from corpora.errors import InputError
+
+STANDARD_STREAM = Path("-")
+COMPRESSED_SUFFIXES = (".gz", ".bz2", ".xz")
+
+
+@contextmanager
+def open_input(path: Path) -> Iterator[IO[bytes]]:
+    """Open a file, or `-`, for reading bytes; decompress by extension."""
+    try:
+        with nullcontext(sys.stdin.buffer) if path == STANDARD_STREAM else path.open("rb") as raw:
+            if path.suffix in COMPRESSED_SUFFIXES:
+                with _compressed(raw, path.suffix, "rb") as stream:
+                    yield stream
+            else:
+                yield raw
+    except FileNotFoundError as error:
+        raise InputError("no such file; check the path", error.filename) from error
+    except (OSError, EOFError, lzma.LZMAError, zlib.error) as error:
+        if isinstance(error, OSError) and error.errno:
+            raise
+        raise InputError(
+            f"not a whole {path.suffix} file ({error}); fetch it again or correct its extension",
+            path,
+        ) from error
+
+
+def _compressed(raw: IO[bytes], suffix: str, mode: str) -> IO[bytes]:
+    if suffix == ".gz":
+        # No name and no time in the header: equal content gives equal files.
+        return cast(IO[bytes], gzip.GzipFile("", mode, 4, raw, mtime=0))
+    opener: Any = bz2.BZ2File if suffix == ".bz2" else lzma.LZMAFile
+    return cast(IO[bytes], opener(raw, mode))
+
+
+def _temporary_sibling(path: Path) -> Path:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    return path.with_name(f".{path.name}.{os.urandom(6).hex()}.partial")
+
+
+@contextmanager
+def atomic_path(path: Path) -> Iterator[Path]:
+    """Yield a temporary name that becomes `path` if the block succeeds."""
+    if path.is_dir():
+        raise InputError("this is a folder; name a file to write", path)
+    if path.exists() and not path.is_file():
+        yield path  # A pipe or a device must not be replaced.
+        return
+    target = path.resolve()
+    temporary = _temporary_sibling(target)
+    try:
+        yield temporary
+        temporary.replace(target)
+    finally:
+        temporary.unlink(missing_ok=True)
+
+
+@contextmanager
+def open_output(path: Path) -> Iterator[IO[bytes]]:
+    """Open a file, or `-`, for writing bytes atomically; compress by extension."""
+    if path == STANDARD_STREAM:
+        yield sys.stdout.buffer
+        sys.stdout.buffer.flush()
+        return
+    with atomic_path(path) as temporary, temporary.open("wb") as raw:
+        if path.suffix in COMPRESSED_SUFFIXES:
+            with _compressed(raw, path.suffix, "wb") as stream:
+                yield stream
+        else:
+            yield raw
+
+
+def check_replaceable(path: Path, signature: str) -> None:
+    """Refuse a destination that holds anything but an earlier output with a `signature` file."""
+    if path.exists() and not (
+        path.is_dir() and ((path / signature).is_file() or not any(path.iterdir()))
+    ):
+        raise InputError(
+            f"exists and has no {signature}, so it is not ours to replace; name a new folder", path
+        )
+
+
+@contextmanager
+def atomic_folder(path: Path, signature: str) -> Iterator[Path]:
+    """Yield a temporary folder whose entries appear in `path` if the block succeeds.
+
+    An earlier output, known by its `signature` file, is overwritten entry by entry, so
+    files that the user has put beside it stay.
+    """
+    check_replaceable(path, signature)
+    target = path.resolve()
+    temporary = _temporary_sibling(target)
+    temporary.mkdir()
+    try:
+        yield temporary
+        if not target.exists():
+            temporary.rename(target)
+            return
+        # The signature goes first and returns last: a mixed folder never looks whole.
+        (target / signature).unlink(missing_ok=True)
+        for entry in sorted(temporary.iterdir(), key=lambda entry: entry.name == signature):
+            if (target / entry.name).is_dir():
+                shutil.rmtree(target / entry.name)
+            entry.replace(target / entry.name)
+    finally:
+        shutil.rmtree(temporary, ignore_errors=True)
+
+
+def write_text(path: Path, text: str) -> None:
+    """Write UTF-8 text atomically."""
+    with open_output(path) as stream:
+        stream.write(text.encode())
+
+
+def write_json(path: Path, value: Any) -> None:
+    """Write readable JSON atomically."""
+    write_text(path, json.dumps(value, ensure_ascii=False, indent=1) + "\n")
+
+
+def read_json(path: Path) -> Any:
+    """Read a JSON file."""
+    with open_input(path) as stream:
+        try:
+            return json.load(stream)
+        except (ValueError, RecursionError) as error:
+            raise InputError(f"not valid JSON ({error}); restore the file", path) from error
+
+
+def read_versioned_json(path: Path, version: int) -> dict[str, Any]:
+    """Read a JSON object that we stored with this `format_version`."""
+    stored = read_json(path)
+    found = stored.get("format_version") if isinstance(stored, dict) else None
+    if not isinstance(found, int):
+        raise InputError("has no format_version, so lm-builder did not write it", path)
+    if found != version:
+        raise InputError(
+            f"has format version {found} and this release reads {version}; upgrade lm-builder", path
+        )
+    return cast(dict[str, Any], stored)

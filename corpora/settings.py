@@ -1,0 +1,109 @@
+"""The base of all settings classes, and their checking with readable errors."""
+
+import difflib
+import importlib
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any, Generic, TypeVar, cast, get_args
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    PlainSerializer,
+    ValidationError,
+    ValidationInfo,
+)
+
+from corpora.errors import InputError
+
+
+class Settings(BaseModel):
+    """Frozen, checked settings. The docstring under each field is its documentation."""
+
+    model_config = ConfigDict(
+        extra="forbid", frozen=True, use_attribute_docstrings=True, allow_inf_nan=False,
+        defer_build=True,
+    )  # fmt: skip
+
+
+SettingsType = TypeVar("SettingsType", bound=Settings)
+
+
+def resolve_input(path: Path, info: ValidationInfo) -> Path:
+    """Find a file that settings name, relative to the recipe that holds them."""
+    base = (info.context or {}).get("base", Path())
+    if base is None:
+        return path
+    found: Path = (base / path.expanduser()).absolute()
+    if not found.exists():
+        raise ValueError(f"no such file: {found}")
+    return found
+
+
+InputFile = Annotated[
+    Path,
+    AfterValidator(resolve_input),
+    PlainSerializer(lambda path: path.name, return_type=str, when_used="json"),
+]
+"""A file or folder to read. Its content enters the cache key; only its name is stored."""
+
+
+def parse_settings(
+    kind: type[SettingsType], values: Any, where: str = "", base: Path | None = Path()
+) -> SettingsType:
+    """Check `values`. Files are relative to `base`; with `None` they need not exist."""
+    try:
+        return kind.model_validate(values, context={"base": base})
+    except ValidationError as error:
+        problems = error.errors()
+        problem = next((p for p in problems if p["type"] == "extra_forbidden"), problems[0])
+        keys = [key for key in problem["loc"] if str(key).isidentifier() or isinstance(key, int)]
+        place = ".".join(str(key) for key in (where, *keys) if key != "")
+        if problem["type"] == "extra_forbidden":
+            cause = f"unknown key; {nearest(str(problem['loc'][-1]), _keys(kind, keys[:-1]))}"
+        elif problem["type"] == "missing":
+            cause = "this key is required; add it"
+        elif problem["type"] == "value_error":
+            cause = problem["msg"].removeprefix("Value error, ")
+        else:
+            cause = f"{problem['msg']}, not {problem['input']!r:.60}"
+        raise InputError(f"{place}: {cause}" if place else cause) from error
+
+
+def nearest(wrong: str, choices: Iterable[str]) -> str:
+    """The remedy for a name that is not among `choices`."""
+    names = sorted(choices)
+    close = difflib.get_close_matches(wrong, names, n=1)
+    return f"did you mean {close[0]}?" if close else f"choose from {', '.join(names)}"
+
+
+def _keys(annotation: Any, location: list[int | str]) -> set[str]:
+    if not (isinstance(annotation, type) and issubclass(annotation, BaseModel)):
+        return {key for part in get_args(annotation) for key in _keys(part, location)}
+    fields = annotation.model_fields
+    for depth, key in enumerate(location):
+        if key in fields:
+            return _keys(fields[str(key)].annotation, location[depth + 1 :])
+    return set(fields)
+
+
+@dataclass(frozen=True)
+class Registry(Generic[SettingsType]):
+    """The settings class of each `type`, as `module:Class`, imported when it is asked for."""
+
+    noun: str
+    classes: Mapping[str, str]
+
+    def __getitem__(self, name: object) -> type[SettingsType]:
+        if not isinstance(name, str) or name not in self.classes:
+            problem = "needs a `type`" if name is None else f"type {name!r:.60} is unknown"
+            raise InputError(f"{self.noun} {problem}; {nearest(str(name), self.classes)}")
+        module, attribute = self.classes[name].split(":")
+        return cast(type[SettingsType], getattr(importlib.import_module(module), attribute))
+
+    def parse(self, values: Any, where: str = "", base: Path | None = Path()) -> SettingsType:
+        """Check a mapping against the class that its `type` names."""
+        name = values.get("type") if isinstance(values, Mapping) else None
+        return parse_settings(self[name], values, where, base)

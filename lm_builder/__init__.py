@@ -1,0 +1,1 @@
+"""Subword language models for speech recognition."""

@@ -1,0 +1,1 @@
+"""The command line: thin commands that import the library only when they run."""

@@ -1,0 +1,53 @@
+"""Arguments and options that several commands share."""
+
+from pathlib import Path
+from typing import Annotated, cast
+
+import typer
+
+from segmentation.marking import Marking, Style
+
+
+def new_app(description: str | None = None) -> typer.Typer:
+    """The `app` of a command module. A description makes it a group of subcommands."""
+    return typer.Typer(
+        help=description, add_completion=False, rich_markup_mode=None, no_args_is_help=True
+    )
+
+
+def marking_of(style: str | None, marker: str | None) -> Marking | None:
+    """The marking that `--marking` and `--marker` name, if either is given."""
+    if style is None and marker is None:
+        return None
+    return Marking(cast(Style, style or "left"), marker or "+")
+
+
+TextArgument = Annotated[Path, typer.Argument(help="A text file; - is standard input.")]
+ModelArgument = Annotated[
+    Path, typer.Argument(help="A model folder, or an ARPA file with --marking.")
+]
+MarkingOption = Annotated[
+    str | None, typer.Option("--marking", help="left, right, both, tag or sentencepiece.")
+]
+MarkerOption = Annotated[
+    str | None, typer.Option("--marker", help="The mark of left, right and both; + by default.")
+]
+SegmenterOption = Annotated[
+    Path | None, typer.Option("--segmenter", help="Cuts raw text for a bare ARPA file.")
+]
+LanguageOption = Annotated[
+    str | None, typer.Option("--language", help="A code such as hu, for casing and graphemes.")
+]
+FormatOption = Annotated[
+    str | None, typer.Option("--format", help="How the file holds its text, such as kaldi or tsv.")
+]
+ColumnOption = Annotated[
+    str | None, typer.Option("--column", help="The column or key that holds the text.")
+]
+EncodingOption = Annotated[str, typer.Option("--encoding", help="The encoding of the text.")]
+SetOption = Annotated[
+    list[str] | None,
+    typer.Option("--set", metavar="KEY=VALUE", help="Change a setting; may be repeated."),
+]
+JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+SeedOption = Annotated[int, typer.Option("--seed", min=0, help="Seeds all randomness.")]

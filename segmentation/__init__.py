@@ -1,0 +1,1 @@
+"""Words to morphs: segmenters, marking and rejoining."""
