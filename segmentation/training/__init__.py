@@ -1,0 +1,1 @@
+"""The one torch training loop, for segmenters and language models alike."""
