@@ -57,14 +57,22 @@ class ChunkNormalizer:
 
     def _refuse_long_words(self, block: TextBlock, ids: Ids, first_new: int) -> None:
         for chunk, words in enumerate(self.normalized[first_new:], first_new):
-            longest = max(map(len, words.split(" ")))
-            if longest > MAX_WORD_CHARACTERS:
-                raise InputError(
-                    f"a word has {longest:,} characters and the limit is "
-                    f"{MAX_WORD_CHARACTERS:,}; remove it, or put spaces between the words",
-                    block.path,
-                    block.first_line + int(np.count_nonzero(ids[: np.argmax(ids == chunk)] == 0)),
-                )
+            if len(words) > MAX_WORD_CHARACTERS:
+                lines_before = int(np.count_nonzero(ids[: np.argmax(ids == chunk)] == 0))
+                check_word_lengths(words, block.path, block.first_line + lines_before)
+
+
+def check_word_lengths(words: str, path: Path, line: int) -> None:
+    """Refuse normalised text that holds a word over the limit."""
+    if len(words) > MAX_WORD_CHARACTERS:
+        longest = max(map(len, words.split(" ")))
+        if longest > MAX_WORD_CHARACTERS:
+            raise InputError(
+                f"a word has {longest:,} characters and the limit is {MAX_WORD_CHARACTERS:,}; "
+                "remove it, or put spaces between the words",
+                path,
+                line,
+            )
 
 
 def normalize_blocks(blocks: Iterable[TextBlock], normalizer: Normalizer) -> Corpus:

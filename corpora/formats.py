@@ -7,11 +7,13 @@ from typing import Literal
 from corpora.lines import TextBlock, read_blocks
 from corpora.settings import Settings
 
+FormatName = Literal["text", "kaldi", "tsv", "csv", "jsonl", "conllu", "counts"]
+
 
 class TextFormat(Settings):
     """How a file holds its sentences."""
 
-    format: Literal["text"] | None = None
+    format: FormatName | None = None
     """The layout of the file."""
     column: str | None = None
     """The column or key that holds the text."""

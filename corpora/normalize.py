@@ -57,20 +57,26 @@ class Normalizer(Settings):
 
     def fold(self, text: str) -> str:
         """Only the changes to letters: invisible characters, composition and case."""
+        return self.lower(self.compose(self.strip_invisible(text)))
+
+    def strip_invisible(self, text: str) -> str:
+        """The first step of `fold`."""
         if self.drop_invisible:
             text = _INVISIBLE.sub("", text)
-        if not self.keep_joiners:
-            text = text.replace("\u200c", "").replace("\u200d", "")
-        if self.nfc:
-            text = unicodedata.normalize("NFC", text)
-        if self.lowercase:
-            if self.base_language in _DOTLESS_I_LANGUAGES:
-                text = text.replace("I\u0307", "i").replace("İ", "i").replace("I", "ı")
-            text = text.lower()
-            if self.nfc:
-                # Some accents compose with a small letter only, as in "ǰ".
-                text = unicodedata.normalize("NFC", text)
-        return text
+        return text if self.keep_joiners else text.replace("\u200c", "").replace("\u200d", "")
+
+    def compose(self, text: str) -> str:
+        """The second step of `fold`."""
+        return unicodedata.normalize("NFC", text) if self.nfc else text
+
+    def lower(self, text: str) -> str:
+        """The last step of `fold`."""
+        if not self.lowercase:
+            return text
+        if self.base_language in _DOTLESS_I_LANGUAGES:
+            text = text.replace("I\u0307", "i").replace("İ", "i").replace("I", "ı")
+        # Some accents compose with a small letter only, as in "ǰ".
+        return self.compose(text.lower())
 
 
 _INVISIBLE = re.compile(
