@@ -1,0 +1,58 @@
+"""Scoring a whole text, one order at a time."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from corpora.compiled import kernel
+from corpora.reserved import SENTENCE_END_ID, SENTENCE_START_ID
+from corpora.tokens import Floats, Ids, TokenText
+from lm_builder.ngram.trie import ABSENT, Level, Weights, find_child
+
+
+def padded_ids(text: TokenText) -> Ids:
+    """All ids in one array, with `<s>` and `</s>` around each sentence."""
+    bounds = text.offsets + 2 * np.arange(len(text) + 1)
+    ordinary = np.ones(bounds[-1], np.bool_)
+    ordinary[bounds[:-1]] = ordinary[bounds[1:] - 1] = False
+    padded = np.full(bounds[-1], SENTENCE_END_ID, np.int32)
+    padded[ordinary] = text.ids
+    padded[bounds[:-1]] = SENTENCE_START_ID
+    return padded
+
+
+def score_text(levels: Sequence[Level], text: TokenText) -> Floats:
+    """The log10 probability of each token and each `</s>`."""
+    padded = padded_ids(text)
+    scores = levels[0].log10_probability[padded].astype(np.float64)
+    nodes = padded.copy()
+    for lower, level in zip(levels, levels[1:], strict=False):
+        _lengthen_matches(
+            padded, nodes, scores, lower.first_child, lower.log10_backoff, level.tokens,
+            level.log10_probability,
+        )  # fmt: skip
+    return scores[padded != SENTENCE_START_ID]
+
+
+@kernel
+def _lengthen_matches(
+    padded: Ids,
+    nodes: Ids,
+    scores: Floats,
+    first_child: Ids,
+    log10_backoff: Weights,
+    child_tokens: Ids,
+    child_log10_probability: Weights,
+) -> None:
+    """Move `nodes`, the n-grams that end at each position, up one order, and rescore."""
+    for position in range(len(padded) - 1, -1, -1):
+        nodes[position] = ABSENT
+        if padded[position] == SENTENCE_START_ID or nodes[position - 1] == ABSENT:
+            continue
+        context = nodes[position - 1]
+        node = find_child(first_child, child_tokens, context, padded[position])
+        if node == ABSENT:
+            scores[position] += log10_backoff[context]
+        else:
+            scores[position] = child_log10_probability[node]
+            nodes[position] = node
