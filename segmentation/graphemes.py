@@ -1,9 +1,13 @@
 """Graphemes: the places where a word may be cut."""
 
-from collections.abc import Iterable
-from itertools import accumulate
+from collections.abc import Callable, Iterable, Sequence
+from itertools import accumulate, compress
 
+import numpy as np
 import regex
+from numpy.typing import NDArray
+
+from corpora.tokens import offsets_of
 
 LETTERS_OF_SEVERAL_CHARACTERS = {
     ("hu", "hun"): "cs dz dzs gy ly ny sz ty zs",
@@ -19,6 +23,12 @@ _VOWEL_SIGN = r"\p{Indic_Syllabic_Category=Vowel_Dependent}"
 _MARK = r"[\p{Grapheme_Cluster_Break=Extend}\p{Grapheme_Cluster_Break=SpacingMark}\u200d]"
 _CLUSTER_PARTS = regex.compile(f"(?s).(?:(?!{_VOWEL_SIGN}).)*").findall
 _HAS_VOWEL_SIGN = regex.compile(_VOWEL_SIGN).search
+_MAY_JOIN = regex.compile(r"\P{Grapheme_Cluster_Break=Other}").search
+
+
+def code_points(text: str) -> NDArray[np.int32]:
+    """The characters of a text as numbers."""
+    return np.frombuffer(bytearray(text.encode("utf-32-le", "surrogatepass")), np.int32)
 
 
 class Graphemes:
@@ -32,6 +42,7 @@ class Graphemes:
         self.letters = sorted(letters, key=lambda letter: (-len(letter), letter))
         several = "|".join(map(regex.escape, self.letters))
         self._clusters = regex.compile(f"(?i:{several}){_MARK}*|\\X" if several else r"\X").findall
+        self._around_letters = regex.compile(f"((?i:{several}))").split
 
     def split(self, word: str) -> list[str]:
         """The graphemes of a word."""
@@ -43,3 +54,41 @@ class Graphemes:
     def boundaries(self, word: str) -> tuple[int, ...]:
         """The character offsets inside a word at which a cut is allowed."""
         return tuple(accumulate(map(len, self.split(word))))[:-1]
+
+    def starts(self, words: Sequence[str]) -> NDArray[np.bool_]:
+        """For each character of `"".join(words)`, whether a grapheme starts there."""
+        codes = code_points("".join(words))
+        lengths = np.fromiter(map(len, words), np.int64, len(words))
+        # Most words have no character that joins a cluster, and need only the letters found.
+        joining = offsets_of(_matching(_MAY_JOIN, codes))
+        clustered = np.diff(joining[offsets_of(lengths)]) > 0
+        in_clustered = np.repeat(clustered, lengths)
+        starts = np.ones(len(codes), np.bool_)
+        if self.letters:
+            pieces = self._around_letters("\0".join(compress(words, (~clustered).tolist())))
+            is_letter = np.arange(len(pieces)) % 2 == 1
+            starts[~in_clustered] = _piece_starts(pieces, is_letter, lengths[~clustered])
+        if clustered.any():
+            pieces = self._clusters("\0".join(compress(words, clustered.tolist())))
+            starts[in_clustered] = _piece_starts(pieces, True, lengths[clustered])
+            starts |= _matching(_HAS_VOWEL_SIGN, codes)
+        return starts
+
+
+def _matching(search: Callable[[str], object], codes: NDArray[np.int32]) -> NDArray[np.bool_]:
+    """Which characters match, trying each distinct one once."""
+    matches = np.zeros(codes.max(initial=0) + 1, np.bool_)
+    matches[codes] = True
+    present = np.flatnonzero(matches)
+    matches[present] = [bool(search(chr(code))) for code in present.tolist()]
+    return matches[codes]
+
+
+def _piece_starts(
+    pieces: list[str], whole: NDArray[np.bool_] | bool, word_lengths: NDArray[np.int64]
+) -> NDArray[np.bool_]:
+    """Grapheme starts in words joined by NUL. A piece that is not `whole` has one a character."""
+    lengths = np.fromiter(map(len, pieces), np.int64, len(pieces))
+    starts = np.repeat(~np.broadcast_to(whole, len(pieces)), lengths)
+    starts[offsets_of(lengths)[:-1][lengths > 0]] = True
+    return np.delete(starts, offsets_of(word_lengths + 1)[1:-1] - 1)

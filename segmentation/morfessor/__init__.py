@@ -1,0 +1,1 @@
+"""Morfessor: morphs that describe a word list most briefly."""

@@ -1,0 +1,255 @@
+"""Recursive splitting, compiled. A candidate split is priced without changing the model.
+
+Training sees *parts*: words after their forced splits, as spans of one array of atoms.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from corpora.compiled import kernel
+from corpora.tokens import Floats, Ids, Offsets
+from segmentation.morfessor.cost import count_cost, n_log_n, size_cost
+from segmentation.morfessor.nodes import (
+    MAX_ATOMS,
+    Hashes,
+    Records,
+    find_slot,
+    hash_atoms,
+    span_key,
+    tag_of,
+)
+
+_TIE = 1e-7
+
+
+class Model(NamedTuple):
+    """All that training changes, and its scratch space."""
+
+    tags: NDArray[np.uint8]
+    nodes: Records
+    totals: Records
+    atom_counts: Offsets
+    logs: Floats
+    hashes: Hashes
+    """The hash of each prefix of the part in hand."""
+    ends: Offsets
+    """A stack of the ends of spans still to visit, left to right."""
+    leaves: NDArray[np.uint64]
+    spelling: Floats
+
+
+def scratch() -> tuple[Hashes, Offsets, NDArray[np.uint64], Floats]:
+    """The last four fields of a `Model`."""
+    size = MAX_ATOMS + 1
+    return np.zeros(size, "u8"), np.zeros(size, "i8"), np.zeros(size, "u8"), np.zeros(2 * size)
+
+
+@kernel
+def _slot(model: Model, start: int, end: int) -> Any:
+    return find_slot(model.tags, model.nodes, span_key(model.hashes, start, end), end - start)
+
+
+@kernel
+def _claim(model: Model, start: int, end: int) -> Any:
+    """The slot of a span, filled if it was free."""
+    slot = _slot(model, start, end)
+    if not model.tags[slot]:
+        key = span_key(model.hashes, start, end)
+        model.tags[slot] = tag_of(key)
+        model.nodes[slot]["key"] = key
+        model.nodes[slot]["length"] = end - start
+        model.totals[0]["filled_slots"] += 1
+    return slot
+
+
+@kernel
+def _change_count(model: Model, atoms: Ids, start: int, end: int, change: int) -> None:
+    """Change the count of a span and of all that it splits into."""
+    totals = model.totals[0]
+    model.ends[0], depth = end, 0
+    while depth >= 0:
+        end = model.ends[depth]
+        node = model.nodes[_claim(model, start, end)]
+        before, split = node["count"], node["split"]
+        node["count"] = before + change
+        if before + change == 0:
+            node["split"] = 0
+        if split:
+            depth += 1
+            model.ends[depth] = start + split
+            continue
+        totals["tokens"] += change
+        if before == 0 or before + change == 0:
+            step = 1 if before == 0 else -1
+            totals["morphs"] += step
+            totals["lexicon_atoms"] += step * (end - start)
+            for place in range(start, end):
+                model.atom_counts[atoms[place]] += step
+        start = end
+        depth -= 1
+
+
+@kernel
+def _price_spellings(model: Model, atoms: Ids, start: int, end: int, backward: bool) -> None:
+    """Note what spelling each prefix, or suffix, as a new morph does to the atoms' term."""
+    counts, cost = model.atom_counts, 0.0
+    for step in range(end - start):
+        atom = atoms[end - 1 - step if backward else start + step]
+        cost += n_log_n(model.logs, counts[atom]) - n_log_n(model.logs, counts[atom] + 1)
+        counts[atom] += 1
+        model.spelling[2 * (step + 1) + backward] = cost
+    for place in range(start, end):
+        counts[atoms[place]] -= 1
+
+
+@kernel
+def _try_morphs(
+    model: Model, slot: Any, start: int, end: int, count: int, leaves: int
+) -> tuple[float, int]:
+    """Add `count` to each morph of a known span, listing them in `model.leaves` to undo it."""
+    totals, cost = model.totals[0], 0.0
+    model.ends[0], depth = end, 0
+    while True:
+        node = model.nodes[slot]
+        if node["split"]:
+            depth += 1
+            model.ends[depth] = start + node["split"]
+        else:
+            cost -= count_cost(model.logs, totals, node["count"], node["annotated"])
+            node["count"] += count
+            cost += count_cost(model.logs, totals, node["count"], node["annotated"])
+            model.leaves[leaves] = slot
+            leaves += 1
+            start = model.ends[depth]
+            depth -= 1
+            if depth < 0:
+                return cost, leaves
+        slot = _slot(model, start, model.ends[depth])
+
+
+@kernel
+def _new_morph_cost(model: Model, slot: Any, count: int) -> Any:
+    totals = model.totals[0]
+    annotated = model.nodes[slot]["annotated"] if model.tags[slot] else 0
+    return count_cost(model.logs, totals, count, annotated) - count_cost(
+        model.logs, totals, 0, annotated
+    )
+
+
+@kernel
+def _split_cost(model: Model, start: int, cut: int, end: int, count: int) -> Any:
+    """The cost, less a constant, of the model with both halves of a removed span added."""
+    totals = model.totals[0]
+    left, right = _slot(model, start, cut), _slot(model, cut, end)
+    left_known = model.tags[left] != 0 and model.nodes[left]["count"] > 0
+    right_known = model.tags[right] != 0 and model.nodes[right]["count"] > 0
+    if not left_known and not right_known:
+        if span_key(model.hashes, start, cut) == span_key(model.hashes, cut, end):
+            cost = _new_morph_cost(model, left, 2 * count) + model.spelling[2 * (cut - start)]
+            return cost + size_cost(model.logs, totals, 2 * count, 1, cut - start)
+        cost = _new_morph_cost(model, left, count) + _new_morph_cost(model, right, count)
+        cost += model.spelling[2 * (end - start)]
+        return cost + size_cost(model.logs, totals, 2 * count, 2, end - start)
+    leaves = new_atoms = 0
+    if left_known:
+        cost, leaves = _try_morphs(model, left, start, cut, count, leaves)
+    else:
+        new_atoms = cut - start
+        cost = _new_morph_cost(model, left, count) + model.spelling[2 * new_atoms]
+    if right_known:
+        right_cost, leaves = _try_morphs(model, right, cut, end, count, leaves)
+    else:
+        new_atoms = end - cut
+        right_cost = _new_morph_cost(model, right, count) + model.spelling[2 * new_atoms + 1]
+    for leaf in range(leaves):
+        model.nodes[model.leaves[leaf]]["count"] -= count
+    new_morphs = 1 if new_atoms else 0
+    tokens = (leaves + new_morphs) * count
+    return cost + right_cost + size_cost(model.logs, totals, tokens, new_morphs, new_atoms)
+
+
+@kernel
+def _resplit(model: Model, atoms: Ids, start: int, end: int) -> int:
+    """Give a span its cheapest split, in all its uses. Ties go to the rightmost cut."""
+    slot = _slot(model, start, end)
+    count = model.nodes[slot]["count"]
+    _change_count(model, atoms, start, end, -count)
+    _price_spellings(model, atoms, start, end, False)
+    _price_spellings(model, atoms, start, end, True)
+    best = _new_morph_cost(model, slot, count) + model.spelling[2 * (end - start)]
+    best += size_cost(model.logs, model.totals[0], count, 1, end - start)
+    split = 0
+    for cut in range(start + 1, end):
+        cost = _split_cost(model, start, cut, end, count)
+        if cost <= best + _TIE:
+            best, split = cost, cut - start
+    model.nodes[slot]["split"] = split
+    _change_count(model, atoms, start, end, count)
+    return split
+
+
+@kernel
+def optimize_parts(model: Model, atoms: Ids, starts: Offsets, ends: Offsets, stack: Offsets) -> int:
+    """Resplit each part and then its halves. Returns how many were done before room ran out."""
+    for part in range(len(starts)):
+        if 5 * model.totals[0]["filled_slots"] > 3 * len(model.tags):
+            return part
+        word = atoms[starts[part] : ends[part]]
+        hash_atoms(word, model.hashes)
+        start = depth = 0
+        stack[0] = len(word)
+        while depth >= 0:
+            end = stack[depth]
+            split = _resplit(model, word, start, end) if end - start > 1 else 0
+            if split:
+                depth += 1
+                stack[depth] = start + split
+            else:
+                start = end
+                depth -= 1
+    return len(starts)
+
+
+@kernel
+def add_parts(model: Model, atoms: Ids, bounds: Offsets, counts: Offsets) -> None:
+    """Add each part whole."""
+    for part in range(len(counts)):
+        word = atoms[bounds[part] : bounds[part + 1]]
+        hash_atoms(word, model.hashes)
+        _change_count(model, word, bounds[0], len(word), counts[part])
+
+
+@kernel
+def mark_morphs(model: Model, atoms: Ids, bounds: Offsets, starts: NDArray[np.bool_]) -> None:
+    """Flag each atom at which a morph starts."""
+    for part in range(len(bounds) - 1):
+        word = atoms[bounds[part] : bounds[part + 1]]
+        hash_atoms(word, model.hashes)
+        start = depth = 0
+        model.ends[0] = len(word)
+        while depth >= 0:
+            split = model.nodes[_slot(model, start, model.ends[depth])]["split"]
+            if split:
+                depth += 1
+                model.ends[depth] = start + split
+            else:
+                starts[bounds[part] + start] = True
+                start = model.ends[depth]
+                depth -= 1
+
+
+@kernel
+def variable_cost(model: Model) -> Any:
+    """The cost without the terms that training cannot change."""
+    totals, none = model.totals[0], np.int64(0)
+    cost = size_cost(model.logs, totals, none, none, none)
+    for slot in range(len(model.tags)):
+        node = model.nodes[slot]
+        cost += count_cost(
+            model.logs, totals, 0 if node["split"] else node["count"], node["annotated"]
+        )
+    for count in model.atom_counts:
+        cost -= n_log_n(model.logs, count)
+    return cost
