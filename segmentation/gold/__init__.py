@@ -1,0 +1,1 @@
+"""Gold segmentations: reading them, aligning them to the surface, and scoring against them."""

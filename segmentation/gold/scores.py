@@ -1,0 +1,188 @@
+"""Scores of a segmenter against gold morphs."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Set as AbstractSet
+from dataclasses import dataclass
+from itertools import pairwise
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal
+
+from segmentation.gold.reader import Analysis, GoldWord, read_gold
+from segmentation.segmenter import Cuts, Segmenter, morphs_at
+from segmentation.subsequence import common_subsequence
+
+if TYPE_CHECKING:
+    from segmentation.trained import TrainedSegmenter
+
+LISTED_ERRORS = 10
+
+
+@dataclass(frozen=True)
+class CommonError:
+    """A wrong decision at one kind of boundary."""
+
+    kind: Literal["missed", "extra"]
+    boundary: str
+    """The two morphs that it parts: gold morphs if missed, predicted ones if extra."""
+    count: int
+    gold: str
+    predicted: str
+    """With `gold`, one word that has the error."""
+
+
+@dataclass(frozen=True)
+class GoldScores:
+    """Fractions. They count each distinct word once unless they say otherwise."""
+
+    words: int
+    rows: int
+    boundary_precision: float
+    boundary_recall: float
+    boundary_f1: float
+    """Over cuts inside words."""
+    morph_f1: float
+    """A morph is right if both its ends are."""
+    word_accuracy: float
+    """Words with every cut right."""
+    label_accuracy: float | None
+    """Gold morphs found with both ends and the label right, if both sides have labels."""
+    canonical_accuracy: float | None
+    """Rows with every morpheme right, for methods that restore morphemes."""
+    label_set_f1: float
+    """Published for NCHLT: which of the tags B, M, E and S a word has, wherever they are."""
+    membership_f1: float
+    """Published for NCHLT, over rows: a morph is right if it is anywhere among the gold ones."""
+    sigmorphon_f1: float
+    """Over rows: the longest common subsequence with the gold morphemes."""
+    errors: list[CommonError]
+
+
+@dataclass
+class _Tally:
+    right: int = 0
+    predicted: int = 0
+    gold: int = 0
+
+    def add(self, right: int, predicted: int, gold: int) -> None:
+        self.right += right
+        self.predicted += predicted
+        self.gold += gold
+
+    def compare(self, predicted: AbstractSet[object], gold: AbstractSet[object]) -> None:
+        self.add(len(predicted & gold), len(predicted), len(gold))
+
+    @property
+    def precision(self) -> float:
+        return self.right / self.predicted if self.predicted else float(not self.gold)
+
+    @property
+    def recall(self) -> float:
+        return self.right / self.gold if self.gold else float(not self.predicted)
+
+    @property
+    def f1(self) -> float:
+        total = self.predicted + self.gold
+        return 2 * self.right / total if total else 1.0
+
+
+def evaluate_segmenter(trained: "TrainedSegmenter", gold: Path) -> GoldScores:
+    """Score a trained segmenter against a gold file, normalised as its own text was."""
+    return score_segmenter(trained.segmenter, read_gold(gold, trained.normalizer))
+
+
+def score_segmenter(segmenter: Segmenter, gold: Sequence[GoldWord]) -> GoldScores:
+    """Score the cuts of a method, and its labels and morphemes if it has them."""
+    words = list(dict.fromkeys(row.word for row in gold))
+    labels, canonical = segmenter.labels(words), segmenter.canonical(words)
+    return score_cuts(
+        gold,
+        dict(zip(words, segmenter.cuts(words), strict=True)),
+        dict(zip(words, labels, strict=True)) if labels else None,
+        dict(zip(words, canonical, strict=True)) if canonical else None,
+    )
+
+
+def score_cuts(
+    gold: Sequence[GoldWord],
+    cuts: Mapping[str, Cuts],
+    labels: Mapping[str, Sequence[str]] | None = None,
+    canonical: Mapping[str, Sequence[str]] | None = None,
+) -> GoldScores:
+    """Score predictions, given by word.
+
+    Of a row's alternatives the nearest counts; of a repeated word's rows, the last.
+    """
+    rows = [(row.word, _nearest(row.analyses, cuts[row.word])) for row in gold]
+    distinct = list(dict(zip((row.spelling for row in gold), rows, strict=True)).values())
+    boundaries, morphs, label_sets, labelled = _Tally(), _Tally(), _Tally(), _Tally()
+    for word, truth in distinct:
+        spans, true_spans = _spans(word, cuts[word]), _spans(word, truth.cuts)
+        boundaries.compare(set(cuts[word]), set(truth.cuts))
+        morphs.compare(set(spans), set(true_spans))
+        label_sets.compare(_position_tags(spans), _position_tags(true_spans))
+        if labels and truth.labels:
+            labelled.compare(
+                set(zip(spans, labels[word], strict=True)),
+                set(zip(true_spans, truth.labels, strict=True)),
+            )
+    membership, subsequence, restored = _Tally(), _Tally(), 0
+    for word, truth in rows:
+        found = canonical[word] if canonical else morphs_at(word, cuts[word])
+        members = truth.canonical if canonical else morphs_at(word, truth.cuts)
+        membership.add(sum(morph in members for morph in found), len(found), len(members))
+        shared = len(common_subsequence(found, truth.canonical))
+        subsequence.add(shared, len(found), len(truth.canonical))
+        restored += tuple(found) == truth.canonical
+    return GoldScores(
+        words=len(distinct),
+        rows=len(rows),
+        boundary_precision=boundaries.precision,
+        boundary_recall=boundaries.recall,
+        boundary_f1=boundaries.f1,
+        morph_f1=morphs.f1,
+        word_accuracy=sum(cuts[word] == truth.cuts for word, truth in distinct) / len(distinct),
+        label_accuracy=labelled.recall if labelled.gold else None,
+        canonical_accuracy=restored / len(rows) if canonical else None,
+        label_set_f1=label_sets.f1,
+        membership_f1=membership.f1,
+        sigmorphon_f1=subsequence.f1,
+        errors=_commonest_errors((word, truth.cuts, cuts[word]) for word, truth in distinct),
+    )
+
+
+def _nearest(analyses: Sequence[Analysis], cuts: Cuts) -> Analysis:
+    return min(analyses, key=lambda analysis: len(set(analysis.cuts) ^ set(cuts)))
+
+
+def _spans(word: str, cuts: Cuts) -> list[tuple[int, int]]:
+    return list(pairwise((0, *cuts, len(word))))
+
+
+def _position_tags(spans: list[tuple[int, int]]) -> set[str]:
+    return {tag for start, end in spans for tag in {1: "S", 2: "BE"}.get(end - start, "BME")}
+
+
+def _commonest_errors(words: Iterable[tuple[str, Cuts, Cuts]]) -> list[CommonError]:
+    counts = Counter[tuple[Literal["missed", "extra"], str]]()
+    examples = {}
+    for word, gold, predicted in words:
+        if gold == predicted:
+            continue
+        true_morphs, morphs = morphs_at(word, gold), morphs_at(word, predicted)
+        errors: list[tuple[Literal["missed", "extra"], str]] = [
+            *(("missed", pair) for pair in _lacking(true_morphs, gold, predicted)),
+            *(("extra", pair) for pair in _lacking(morphs, predicted, gold)),
+        ]
+        counts.update(errors)
+        examples.update(dict.fromkeys(errors, (" ".join(true_morphs), " ".join(morphs))))
+    return [
+        CommonError(*error, count, *examples[error])
+        for error, count in counts.most_common(LISTED_ERRORS)
+    ]
+
+
+def _lacking(morphs: list[str], cuts: Cuts, other: Cuts) -> list[str]:
+    """The morphs on both sides of each cut that `other` does not have."""
+    sides = zip(cuts, pairwise(morphs), strict=True)
+    return [" ".join(pair) for cut, pair in sides if cut not in other]
