@@ -1,69 +1,84 @@
-"""Training Morfessor Baseline: epochs of recursive splitting over shuffled words."""
+"""The compiled trainer: epochs of recursive splitting over shuffled words."""
 
 import numpy as np
 
 from segmentation.morfessor import splitting
-from segmentation.morfessor.batch import Counts, Mask, WordBatch
-from segmentation.morfessor.cost import TOTALS, log_factorial, log_table, n_log_n
+from segmentation.morfessor.batch import Mask
+from segmentation.morfessor.cost import MISSING_MORPH_LOG_COUNT, TOTALS, log_table
+from segmentation.morfessor.engine import Engine, WordList
 from segmentation.morfessor.nodes import MAX_ATOMS, NodeTable, compacted, new_table
 
 
-class Baseline:
-    """A model in training. Words start whole, but for `forced_starts`."""
+class CompiledEngine(Engine):
+    """Runs on one thread, so a seed gives one result on any number of cores."""
 
-    def __init__(self, batch: WordBatch, counts: Counts, forced_starts: Mask, seed: int):
-        self._batch = batch
+    def __init__(self, words: WordList, seed: int, annotation_weight: float = 1):
+        super().__init__(words, seed, annotation_weight)
+        batch, part_starts = words.batch, words.part_starts()
         self._random = np.random.default_rng(seed)
         self._atoms = batch.number_atoms()
-        part_starts = bounded_parts(batch, forced_starts)
         self._bounds = np.append(np.flatnonzero(part_starts[batch.atom_starts]), len(self._atoms))
-        part_counts = batch.per_piece(part_starts, counts)
+        self._annotated = words.annotated_spans() if words.annotations else []
+        part_counts = batch.per_piece(part_starts, words.counts)
         totals = np.zeros(1, TOTALS)
-        totals["words"], totals["alphabet"] = counts.sum(), self._atoms.max() + 1
+        self._totals = totals[0]
+        self._totals["words"] = words.counts.sum()
+        self._totals["alphabet"] = self._atoms.max() + 1
         self._model = splitting.Model(
             *new_table(len(part_counts)),
             totals,
-            np.zeros(totals["alphabet"][0], np.int64),
+            np.zeros(self._totals["alphabet"], np.int64),
             log_table(int(part_counts @ (np.diff(self._bounds) + 1))),
             *splitting.scratch(),
         )
-        self.totals = totals[0]
-        self.totals["corpus_weight"] = 1
         splitting.add_parts(self._model, self._atoms, self._bounds, part_counts)
 
-    def cost(self) -> float:
-        model, totals = self._model, self.totals
-        fixed = totals["corpus_weight"] * n_log_n(model.logs, totals["words"])
-        fixed += log_factorial(model.logs, totals["alphabet"])
-        return float(splitting.variable_cost(model) - fixed)
-
-    def run_epoch(self) -> None:
-        """Visit each word once."""
+    def run_epoch(self) -> float:
+        self._totals["corpus_weight"] = self.corpus_weight
+        if self._annotated:
+            self._choose_annotations()
         order = self._random.permutation(len(self._bounds) - 1)
         starts, ends = self._bounds[order], self._bounds[order + 1]
         stack = np.zeros(MAX_ATOMS + 1, np.int64)
         while True:
             done = splitting.optimize_parts(self._model, self._atoms, starts, ends, stack)
             if done == len(starts):
-                return
+                return float(splitting.total_cost(self._model))
             starts, ends = starts[done:], ends[done:]
-            table, self.totals["filled_slots"] = compacted(NodeTable(*self._model[:2]))
-            self._model = self._model._replace(tags=table.tags, nodes=table.nodes)
+            self._make_room(0)
+
+    def morph_count(self) -> int:
+        return int(self._totals["morphs"])
 
     def morph_starts(self) -> Mask:
-        """The present segmentation of the batch."""
         by_atom = np.zeros(len(self._atoms), np.bool_)
         splitting.mark_morphs(self._model, self._atoms, self._bounds, by_atom)
-        starts = self._batch.atom_starts.copy()
-        starts[self._batch.atom_starts] = by_atom
-        return starts
+        return self.words.batch.by_character(by_atom)
 
+    def _make_room(self, strings: int) -> None:
+        table = NodeTable(self._model.tags, self._model.nodes)
+        table, self._totals["filled_slots"] = compacted(table, strings)
+        self._model = self._model._replace(tags=table.tags, nodes=table.nodes)
 
-def bounded_parts(batch: WordBatch, starts: Mask) -> Mask:
-    """Cut further any part of more than `MAX_ATOMS` atoms."""
-    atoms = np.flatnonzero(batch.atom_starts)
-    bounds = np.append(np.flatnonzero(starts[atoms]), len(atoms))
-    starts = starts.copy()
-    for part in np.flatnonzero(np.diff(bounds) > MAX_ATOMS):
-        starts[atoms[bounds[part] : bounds[part + 1] : MAX_ATOMS]] = True
-    return starts
+    def _choose_annotations(self) -> None:
+        """Count the morphs of each annotated word's likeliest analysis."""
+        spans = [span for word in self._annotated for analysis in word for span in analysis]
+        starts, ends = np.array(spans).T.copy()
+        self._model.nodes["annotated"] = 0
+        self._make_room(len(spans))
+        nodes, slots = self._model.nodes, np.empty(len(spans), np.int64)
+        splitting.claim_spans(self._model, self._atoms, starts, ends, slots)
+        counts = np.where(nodes["split"][slots], 0, nodes["count"][slots])
+        costs = np.log(self._totals["tokens"] / np.maximum(counts, 1))
+        costs[counts == 0] = -MISSING_MORPH_LOG_COUNT
+        cost_of = dict(zip(spans, costs.tolist(), strict=True))
+        slot_of = dict(zip(spans, slots.tolist(), strict=True))
+        chosen = [
+            slot_of[span]
+            for word in self._annotated
+            for span in min(word, key=lambda analysis: sum(map(cost_of.__getitem__, analysis)))
+        ]
+        np.add.at(nodes["annotated"], chosen, 1)
+        self._totals["annotated_words"] = len(self._annotated)
+        self._totals["annotated_tokens"] = len(chosen) + len(self._annotated)
+        self._totals["annotation_weight"] = self.annotation_weight

@@ -1,9 +1,9 @@
 """Many words as flat arrays, the form in which the compiled code sees them."""
 
 from collections import defaultdict
-from collections.abc import Sequence
-from dataclasses import dataclass
-from itertools import count, pairwise
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import compress, count, pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -48,6 +48,21 @@ class WordBatch:
         starts[atoms[forced]] = starts[atoms[1:][forced[:-1]]] = True
         return starts
 
+    def by_character(self, by_atom: Mask) -> Mask:
+        """Turn a flag for each atom into one for each character."""
+        starts = self.atom_starts.copy()
+        starts[self.atom_starts] = by_atom
+        return starts
+
+    def cut_only_at(self, fixed: Mapping[str, Cuts]) -> "WordBatch":
+        """The same batch, in which the pieces of these words are atoms."""
+        atom_starts = self.atom_starts.copy()
+        for number in compress(count(), map(fixed.__contains__, self.words)):
+            first, last = self.offsets[number : number + 2]
+            atom_starts[first + 1 : last] = False
+            atom_starts[first:last][list(fixed[self.words[number]])] = True
+        return replace(self, atom_starts=atom_starts)
+
     def piece_offsets(self, starts: Mask) -> Offsets:
         """The number of the first piece of each word, and of all pieces."""
         return offsets_of(starts)[self.offsets]
@@ -62,10 +77,10 @@ class WordBatch:
         places = tuple((np.flatnonzero(inner) - self.per_piece(inner, self.offsets[:-1])).tolist())
         return [places[first:last] for first, last in pairwise(self.piece_offsets(inner).tolist())]
 
-    def count_pieces(self, starts: Mask, word_counts: Counts) -> dict[str, int]:
+    def count_pieces(self, starts: Mask, word_counts: Counts) -> dict[str, float]:
         """How often each distinct piece occurs."""
         pieces, ids = number_pieces(self.codes, starts)
-        totals = np.bincount(ids, self.per_piece(starts, word_counts)).astype(np.int64)
+        totals = np.bincount(ids, self.per_piece(starts, word_counts))
         return dict(zip(pieces, totals.tolist(), strict=True))
 
     def number_atoms(self) -> Ids:

@@ -15,8 +15,8 @@ from typing import Any
 
 import numpy as np
 
-from corpora.compiled import kernel
 from corpora.tokens import Floats
+from segmentation.morfessor.lean import lean_kernel
 
 TOTALS = np.dtype(
     [
@@ -25,6 +25,7 @@ TOTALS = np.dtype(
         ("morphs", "i8"),
         ("lexicon_atoms", "i8"),
         ("alphabet", "i8"),
+        ("annotated_words", "i8"),
         ("annotated_tokens", "i8"),
         ("filled_slots", "i8"),
         ("corpus_weight", "f8"),
@@ -50,7 +51,7 @@ def log_table(largest: int) -> Floats:
     return table.ravel()
 
 
-@kernel
+@lean_kernel
 def n_log_n(logs: Floats, number: int) -> Any:
     """`n ln n`, and 0 for `n` below 2."""
     if 2 * number < len(logs):
@@ -58,7 +59,7 @@ def n_log_n(logs: Floats, number: int) -> Any:
     return number * math.log(number)
 
 
-@kernel
+@lean_kernel
 def log_factorial(logs: Floats, number: int) -> Any:
     """`ln n!`, by Stirling's formula from 20 on, and 0 for `n` below 2."""
     if 2 * number < len(logs):
@@ -66,7 +67,7 @@ def log_factorial(logs: Floats, number: int) -> Any:
     return (number + 0.5) * math.log(number) - number + 0.5 * _LOG_TWO_PI
 
 
-@kernel
+@lean_kernel
 def size_cost(
     logs: Floats, totals: Any, more_tokens: int, more_morphs: int, more_atoms: int
 ) -> Any:
@@ -91,7 +92,17 @@ def size_cost(
     return cost
 
 
-@kernel
+@lean_kernel
+def fixed_cost(logs: Floats, totals: Any) -> Any:
+    """The terms that no split changes."""
+    return -(
+        totals["corpus_weight"] * n_log_n(logs, totals["words"])
+        + log_factorial(logs, totals["alphabet"])
+        + totals["annotation_weight"] * totals["annotated_words"] * math.log(totals["words"])
+    )
+
+
+@lean_kernel
 def count_cost(logs: Floats, totals: Any, count: int, annotated: int) -> Any:
     """The terms that depend on the count of one morph."""
     cost = -totals["corpus_weight"] * n_log_n(logs, count)

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from corpora.compiled import inline_kernel, kernel
+from segmentation.morfessor.lean import lean_kernel
 
 MAX_ATOMS = 100
 """The longest string. It bounds the cubic worst case of recursive splitting."""
@@ -37,15 +37,15 @@ def new_table(strings: int) -> NodeTable:
     return NodeTable(np.zeros(slots, np.uint8), np.zeros(slots, NODE))
 
 
-def compacted(table: NodeTable) -> tuple[NodeTable, int]:
-    """A table with room to spare that holds the nodes in use, and their number."""
+def compacted(table: NodeTable, more: int) -> tuple[NodeTable, int]:
+    """A table of the nodes in use, with room for `more`, and the number of these nodes."""
     kept = table.nodes[(table.nodes["count"] != 0) | (table.nodes["annotated"] != 0)]
-    fresh = new_table(len(kept))
+    fresh = new_table(len(kept) + more)
     _insert_all(fresh.tags, fresh.nodes, kept)
     return fresh, len(kept)
 
 
-@inline_kernel
+@lean_kernel
 def hash_atoms(atoms: NDArray[np.int32], hashes: Hashes) -> None:
     """Fill `hashes` with the hash of each prefix."""
     running = np.uint64(0)
@@ -55,19 +55,19 @@ def hash_atoms(atoms: NDArray[np.int32], hashes: Hashes) -> None:
         hashes[place + 1] = running
 
 
-@inline_kernel
+@lean_kernel
 def span_key(hashes: Hashes, start: int, end: int) -> Any:
     """The hash of the atoms from `start` to `end`."""
     return hashes[np.uint64(end)] - hashes[np.uint64(start)] * _POWERS[np.uint64(end - start)]
 
 
-@inline_kernel
+@lean_kernel
 def tag_of(key: Any) -> Any:
     """The byte that stands for a key; never 0."""
     return np.uint8(key >> np.uint64(24)) | np.uint8(1)
 
 
-@kernel
+@lean_kernel
 def find_slot(tags: NDArray[np.uint8], nodes: Records, key: Any, length: int) -> Any:
     """The slot of a string, or else the free slot in which it belongs."""
     last = np.uint64(len(tags) - 1)
@@ -80,7 +80,7 @@ def find_slot(tags: NDArray[np.uint8], nodes: Records, key: Any, length: int) ->
     return slot
 
 
-@kernel
+@lean_kernel
 def _insert_all(tags: NDArray[np.uint8], nodes: Records, kept: Records) -> None:
     for index in range(len(kept)):
         slot = find_slot(tags, nodes, kept[index]["key"], kept[index]["length"])

@@ -1,43 +1,89 @@
 """The settings of the `morfessor` segmenter."""
 
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, ClassVar, Literal, Self
 
-from pydantic import PositiveFloat
+from pydantic import Field, NonNegativeInt, PositiveInt, model_validator
 
+from corpora.settings import InputFile
 from segmentation.graphemes import Graphemes
 from segmentation.segmenter import Segmenter, SegmenterSettings, TrainingWords
+
+_Weight = Annotated[float, Field(gt=0, le=1e6)]
+_NEEDS = {
+    "annotation_weight": "annotations",
+    "affix_perplexity": "categories",
+    "vectors": "semantic",
+    "semantic_threshold": "semantic",
+}
+_TRAINING_KEYS = ("corpus_weight", "dampening", "force_split", "engine", "annotations")
 
 
 class MorfessorSettings(SegmenterSettings):
     """Morfessor Baseline: the morphs that describe the training words most briefly."""
 
+    algorithm_version: ClassVar[int] = 2
+
     type: Literal["morfessor"] = "morfessor"
-    corpus_weight: PositiveFloat | None = None
-    """Higher gives more and longer morphs."""
+    corpus_weight: _Weight | None = None
+    """Higher gives more and longer morphs. It is 1 unless `vocab_size` steers it."""
+    vocab_size: PositiveInt | None = None
+    """At most this many unmarked morphs, single characters included, and close to it."""
+    dampening: Literal["ones", "log", "none"] = "ones"
+    """How a word counts: once, by the logarithm of its count, or by its count."""
+    force_split: str = "-"
+    """Characters that are always morphs of their own."""
+    never_split: tuple[str, ...] = ()
+    """Words that stay whole."""
+    never_split_file: InputFile | None = None
+    """More words that stay whole, one on each line."""
+    atoms: Literal["graphemes", "characters"] = "graphemes"
+    """What is never cut. The `morfessor` command has `characters`."""
+    seed: NonNegativeInt | None = None
+    """The seed of the word order, in place of the run's."""
+    engine: Literal["compiled", "reference"] = "compiled"
+    """`reference` trains with the much slower `morfessor` package."""
+    path: InputFile | None = None
+    """A Morfessor text segmentation file to take the morphs from, in place of training."""
+    annotations: InputFile | None = None
+    """Segmented words to learn from as well, in any gold layout."""
+    annotation_weight: _Weight = 1
+    """How much the annotations weigh; at 1, together as much as the corpus."""
+    categories: bool = False
+    """Tell prefixes, stems and suffixes apart, in the manner of FlatCat."""
+    affix_perplexity: Annotated[float, Field(ge=1)] = 10
+    """With `categories`: how varied a morph's neighbours must be for it to be an affix."""
+    semantic: bool = False
+    """Undo a cut where a word and its stem are unrelated in meaning, in the manner of MORSE."""
+    vectors: InputFile | None = None
+    """With `semantic`: a word2vec text file, in place of vectors from the training text."""
+    semantic_threshold: Annotated[float, Field(ge=-1, le=1)] = 0.2
+    """With `semantic`: the cosine below which a word and its stem are unrelated."""
+
+    @model_validator(mode="after")
+    def _nothing_is_ignored(self) -> Self:
+        fields = MorfessorSettings.model_fields
+        given = {key for key in fields if getattr(self, key) != fields[key].default}
+        if {"corpus_weight", "vocab_size"} <= given:
+            raise ValueError("`vocab_size` chooses the `corpus_weight`; give only one of the two")
+        for key, needed in _NEEDS.items():
+            if key in given and needed not in given:
+                raise ValueError(f"`{key}` has no effect without `{needed}`; set that too")
+        for key in _TRAINING_KEYS:
+            if self.path and key in given:
+                raise ValueError(f"`path` is a trained model, so `{key}` has no effect; remove one")
+        return self
+
+    def atoms_by(self, graphemes: Graphemes) -> Graphemes | None:
+        """What finds the atoms; `None` if each character is one."""
+        return graphemes if self.atoms == "graphemes" else None
 
     def train(self, words: TrainingWords) -> Segmenter:
-        import numpy as np
+        from segmentation.morfessor.training import train
 
-        from segmentation.morfessor.baseline import Baseline
-        from segmentation.morfessor.batch import WordBatch
-        from segmentation.morfessor.lexicon import Lexicon
-        from segmentation.morfessor.segmenter import MorfessorSegmenter
-
-        batch = WordBatch.of(list(words.counts), words.graphemes)
-        counts = np.ones(len(words.counts), np.int64)
-        model = Baseline(batch, counts, batch.forced_starts("-"), words.seed)
-        model.totals["corpus_weight"] = self.corpus_weight or 1
-        cost = np.inf
-        while True:
-            model.run_epoch()
-            before, cost = cost, model.cost()
-            if before - cost <= 0.005 * len(counts):
-                break
-        lexicon = Lexicon(batch.count_pieces(model.morph_starts(), counts), len(counts))
-        return MorfessorSegmenter(lexicon, words.graphemes)
+        return train(self, words)
 
     def load(self, folder: Path, graphemes: Graphemes) -> Segmenter:
         from segmentation.morfessor.segmenter import MorfessorSegmenter
 
-        return MorfessorSegmenter.load(folder, graphemes)
+        return MorfessorSegmenter.load(folder, self.atoms_by(graphemes))

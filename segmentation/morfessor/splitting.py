@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from corpora.compiled import kernel
 from corpora.tokens import Floats, Ids, Offsets
-from segmentation.morfessor.cost import count_cost, n_log_n, size_cost
+from segmentation.morfessor.cost import count_cost, fixed_cost, n_log_n, size_cost
+from segmentation.morfessor.lean import lean_kernel
 from segmentation.morfessor.nodes import (
     MAX_ATOMS,
     Hashes,
@@ -22,6 +22,9 @@ from segmentation.morfessor.nodes import (
 )
 
 _TIE = 1e-7
+# Numba compiles a function anew for each literal argument, but not for a NumPy scalar.
+_ZERO: Any = np.int64(0)
+_ONE: Any = np.int64(1)
 
 
 class Model(NamedTuple):
@@ -37,7 +40,9 @@ class Model(NamedTuple):
     ends: Offsets
     """A stack of the ends of spans still to visit, left to right."""
     leaves: NDArray[np.uint64]
+    """The slots of the morphs of a candidate split."""
     spelling: Floats
+    """By length, in turn for a prefix and a suffix: the cost of its atoms as a new morph."""
 
 
 def scratch() -> tuple[Hashes, Offsets, NDArray[np.uint64], Floats]:
@@ -46,12 +51,12 @@ def scratch() -> tuple[Hashes, Offsets, NDArray[np.uint64], Floats]:
     return np.zeros(size, "u8"), np.zeros(size, "i8"), np.zeros(size, "u8"), np.zeros(2 * size)
 
 
-@kernel
+@lean_kernel
 def _slot(model: Model, start: int, end: int) -> Any:
     return find_slot(model.tags, model.nodes, span_key(model.hashes, start, end), end - start)
 
 
-@kernel
+@lean_kernel
 def _claim(model: Model, start: int, end: int) -> Any:
     """The slot of a span, filled if it was free."""
     slot = _slot(model, start, end)
@@ -64,7 +69,7 @@ def _claim(model: Model, start: int, end: int) -> Any:
     return slot
 
 
-@kernel
+@lean_kernel
 def _change_count(model: Model, atoms: Ids, start: int, end: int, change: int) -> None:
     """Change the count of a span and of all that it splits into."""
     totals = model.totals[0]
@@ -91,7 +96,7 @@ def _change_count(model: Model, atoms: Ids, start: int, end: int, change: int) -
         depth -= 1
 
 
-@kernel
+@lean_kernel
 def _price_spellings(model: Model, atoms: Ids, start: int, end: int, backward: bool) -> None:
     """Note what spelling each prefix, or suffix, as a new morph does to the atoms' term."""
     counts, cost = model.atom_counts, 0.0
@@ -104,7 +109,7 @@ def _price_spellings(model: Model, atoms: Ids, start: int, end: int, backward: b
         counts[atoms[place]] -= 1
 
 
-@kernel
+@lean_kernel
 def _try_morphs(
     model: Model, slot: Any, start: int, end: int, count: int, leaves: int
 ) -> tuple[float, int]:
@@ -129,16 +134,16 @@ def _try_morphs(
         slot = _slot(model, start, model.ends[depth])
 
 
-@kernel
+@lean_kernel
 def _new_morph_cost(model: Model, slot: Any, count: int) -> Any:
     totals = model.totals[0]
     annotated = model.nodes[slot]["annotated"] if model.tags[slot] else 0
     return count_cost(model.logs, totals, count, annotated) - count_cost(
-        model.logs, totals, 0, annotated
+        model.logs, totals, _ZERO, annotated
     )
 
 
-@kernel
+@lean_kernel
 def _split_cost(model: Model, start: int, cut: int, end: int, count: int) -> Any:
     """The cost, less a constant, of the model with both halves of a removed span added."""
     totals = model.totals[0]
@@ -148,11 +153,11 @@ def _split_cost(model: Model, start: int, cut: int, end: int, count: int) -> Any
     if not left_known and not right_known:
         if span_key(model.hashes, start, cut) == span_key(model.hashes, cut, end):
             cost = _new_morph_cost(model, left, 2 * count) + model.spelling[2 * (cut - start)]
-            return cost + size_cost(model.logs, totals, 2 * count, 1, cut - start)
+            return cost + size_cost(model.logs, totals, 2 * count, _ONE, cut - start)
         cost = _new_morph_cost(model, left, count) + _new_morph_cost(model, right, count)
         cost += model.spelling[2 * (end - start)]
-        return cost + size_cost(model.logs, totals, 2 * count, 2, end - start)
-    leaves = new_atoms = 0
+        return cost + size_cost(model.logs, totals, 2 * count, 2 * _ONE, end - start)
+    leaves = new_atoms = _ZERO
     if left_known:
         cost, leaves = _try_morphs(model, left, start, cut, count, leaves)
     else:
@@ -170,16 +175,16 @@ def _split_cost(model: Model, start: int, cut: int, end: int, count: int) -> Any
     return cost + right_cost + size_cost(model.logs, totals, tokens, new_morphs, new_atoms)
 
 
-@kernel
+@lean_kernel
 def _resplit(model: Model, atoms: Ids, start: int, end: int) -> int:
     """Give a span its cheapest split, in all its uses. Ties go to the rightmost cut."""
     slot = _slot(model, start, end)
     count = model.nodes[slot]["count"]
     _change_count(model, atoms, start, end, -count)
-    _price_spellings(model, atoms, start, end, False)
-    _price_spellings(model, atoms, start, end, True)
+    for backward in (False, True):
+        _price_spellings(model, atoms, start, end, backward)
     best = _new_morph_cost(model, slot, count) + model.spelling[2 * (end - start)]
-    best += size_cost(model.logs, model.totals[0], count, 1, end - start)
+    best += size_cost(model.logs, model.totals[0], count, _ONE, end - start)
     split = 0
     for cut in range(start + 1, end):
         cost = _split_cost(model, start, cut, end, count)
@@ -190,7 +195,7 @@ def _resplit(model: Model, atoms: Ids, start: int, end: int) -> int:
     return split
 
 
-@kernel
+@lean_kernel
 def optimize_parts(model: Model, atoms: Ids, starts: Offsets, ends: Offsets, stack: Offsets) -> int:
     """Resplit each part and then its halves. Returns how many were done before room ran out."""
     for part in range(len(starts)):
@@ -198,7 +203,7 @@ def optimize_parts(model: Model, atoms: Ids, starts: Offsets, ends: Offsets, sta
             return part
         word = atoms[starts[part] : ends[part]]
         hash_atoms(word, model.hashes)
-        start = depth = 0
+        start = depth = _ZERO
         stack[0] = len(word)
         while depth >= 0:
             end = stack[depth]
@@ -212,22 +217,31 @@ def optimize_parts(model: Model, atoms: Ids, starts: Offsets, ends: Offsets, sta
     return len(starts)
 
 
-@kernel
+@lean_kernel
 def add_parts(model: Model, atoms: Ids, bounds: Offsets, counts: Offsets) -> None:
     """Add each part whole."""
     for part in range(len(counts)):
         word = atoms[bounds[part] : bounds[part + 1]]
         hash_atoms(word, model.hashes)
-        _change_count(model, word, bounds[0], len(word), counts[part])
+        _change_count(model, word, _ZERO, len(word), counts[part])
 
 
-@kernel
+@lean_kernel
+def claim_spans(model: Model, atoms: Ids, starts: Offsets, ends: Offsets, slots: Offsets) -> None:
+    """Find or make the node of each span."""
+    for span in range(len(slots)):
+        morph = atoms[starts[span] : ends[span]]
+        hash_atoms(morph, model.hashes)
+        slots[span] = _claim(model, _ZERO, len(morph))
+
+
+@lean_kernel
 def mark_morphs(model: Model, atoms: Ids, bounds: Offsets, starts: NDArray[np.bool_]) -> None:
     """Flag each atom at which a morph starts."""
     for part in range(len(bounds) - 1):
         word = atoms[bounds[part] : bounds[part + 1]]
         hash_atoms(word, model.hashes)
-        start = depth = 0
+        start = depth = _ZERO
         model.ends[0] = len(word)
         while depth >= 0:
             split = model.nodes[_slot(model, start, model.ends[depth])]["split"]
@@ -240,11 +254,11 @@ def mark_morphs(model: Model, atoms: Ids, bounds: Offsets, starts: NDArray[np.bo
                 depth -= 1
 
 
-@kernel
-def variable_cost(model: Model) -> Any:
-    """The cost without the terms that training cannot change."""
-    totals, none = model.totals[0], np.int64(0)
-    cost = size_cost(model.logs, totals, none, none, none)
+@lean_kernel
+def total_cost(model: Model) -> Any:
+    """The cost of the model, summed afresh."""
+    totals = model.totals[0]
+    cost = fixed_cost(model.logs, totals) + size_cost(model.logs, totals, _ZERO, _ZERO, _ZERO)
     for slot in range(len(model.tags)):
         node = model.nodes[slot]
         cost += count_cost(

@@ -10,11 +10,13 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from corpora.compiled import inline_kernel, kernel
 from corpora.tokens import Floats, Ids, Offsets
 from segmentation.morfessor.batch import Mask, WordBatch
+from segmentation.morfessor.lean import lean_kernel
 
 UNKNOWN_ATOM = -1
+FORBIDDEN = 1e12
+"""The cost of what must not happen. It is finite, so that some path always exists."""
 _UNKNOWN_COST = 1e6  # Dearer than any way to spell a word with known morphs.
 _CODE_POINTS = 0x110000
 _MIXER = 0x9E3779B97F4A7C15
@@ -52,7 +54,7 @@ class Decoder:
         return Analyses(starts, morphs[starts], states[starts])
 
 
-@inline_kernel
+@lean_kernel
 def _edge(edges: Offsets, node: int, code: int) -> tuple[Any, int]:
     """The slot that holds an edge or is free for it, and its key. The root is -1."""
     key = (node + 1) * _CODE_POINTS + code + 1
@@ -62,7 +64,7 @@ def _edge(edges: Offsets, node: int, code: int) -> tuple[Any, int]:
     return slot, key
 
 
-@kernel
+@lean_kernel
 def _build_trie(edges: Offsets, morph_at: Ids, codes: Ids, offsets: Offsets) -> None:
     for morph in range(len(offsets) - 1):
         node = -1
@@ -72,7 +74,7 @@ def _build_trie(edges: Offsets, morph_at: Ids, codes: Ids, offsets: Offsets) -> 
         morph_at[node] = morph
 
 
-@inline_kernel
+@lean_kernel
 def _best_before(costs: Floats, transitions: Floats, place: int, state: int) -> tuple[float, int]:
     """The cost of entering a state at a place in the word, and the state before."""
     boundary = costs.shape[1]
@@ -86,7 +88,7 @@ def _best_before(costs: Floats, transitions: Floats, place: int, state: int) -> 
     return best, best_state
 
 
-@kernel
+@lean_kernel
 def _decode_words(
     edges: Offsets,
     morph_at: Ids,
