@@ -36,6 +36,7 @@ def normalization_changes(corpus: Corpus, normalizer: Normalizer) -> dict[str, A
 
     dropped = lost_characters(raw, visible) + lost_characters(unmarked, words)
     sentence_marks = dropped.pop("\0", 0)
+    dropped = Counter({key: count for key, count in dropped.items() if not key.isspace()})
     by_kind = dict.fromkeys([*_KINDS.values(), "invisible"], 0)
     for character, count in dropped.items():
         by_kind[_KINDS.get(unicodedata.category(character)[0], "invisible")] += count

@@ -1,21 +1,22 @@
 """Raw text to normalised words, as integer arrays."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import count, islice
+from itertools import chain, count, islice, pairwise
 from pathlib import Path
 
 import numpy as np
 
 from corpora.errors import InputError
 from corpora.formats import TextFormat, read_text
-from corpora.lines import TextBlock, split_tokens
+from corpora.lines import TextBlock
 from corpora.normalize import Normalizer
 from corpora.tokens import Ids, TokenText, offsets_of
 
 MAX_WORD_CHARACTERS = 1_000
-_LINE_END = "\0"  # Readers refuse NUL, so it is free to stand for a line end.
+_LINE_END = b"\0"  # Readers refuse NUL, so it is free to stand for a line end.
+_SLICE_BYTES = 1 << 15
 
 
 @dataclass(frozen=True)
@@ -38,19 +39,22 @@ class ChunkNormalizer:
 
     def __init__(self, normalizer: Normalizer):
         self._normalizer = normalizer
-        self._split = str.split if normalizer.unicode_spaces else split_tokens
-        self.chunk_ids = defaultdict(count(1).__next__, {_LINE_END: 0})
+        self._chunk_ids = defaultdict(count(1).__next__, {_LINE_END: 0})
         self.normalized = [""]
         """The words of each chunk, parted by spaces."""
 
+    @property
+    def chunks(self) -> list[str]:
+        """Each chunk as it stood in the text."""
+        return _decode_lines(self._chunk_ids).split("\n")
+
     def number(self, block: TextBlock) -> Ids:
         """The id of each chunk in a block, and 0 for each line end."""
-        chunks = self._split(block.text.replace("\n", f" {_LINE_END} "))
-        ids = np.fromiter(map(self.chunk_ids.__getitem__, chunks), np.int32, len(chunks))
+        ids = np.fromiter(map(self._chunk_ids.__getitem__, _split_chunks(block.text)), np.int32)
         known = len(self.normalized)
-        new = list(islice(reversed(self.chunk_ids), len(self.chunk_ids) - known))[::-1]
+        new = list(islice(reversed(self._chunk_ids), len(self._chunk_ids) - known))[::-1]
         if new:
-            self.normalized += self._normalizer.normalize("\n".join(new)).split("\n")
+            self.normalized += self._normalizer.normalize(_decode_lines(new)).split("\n")
             if max(map(len, self.normalized[known:])) > MAX_WORD_CHARACTERS:
                 self._refuse_long_words(block, ids, known)
         return ids
@@ -59,7 +63,20 @@ class ChunkNormalizer:
         for chunk, words in enumerate(self.normalized[first_new:], first_new):
             if len(words) > MAX_WORD_CHARACTERS:
                 lines_before = int(np.count_nonzero(ids[: np.argmax(ids == chunk)] == 0))
-                check_word_lengths(words, block.path, block.first_line + lines_before)
+                check_word_lengths(words, block.path, block.line_number(lines_before))
+
+
+def _split_chunks(text: str) -> Iterator[bytes]:
+    """Bytes hash faster than strings, and small slices keep them in the processor's cache."""
+    data = text.encode(errors="surrogatepass").replace(b"\n", b" %b " % _LINE_END)
+    cuts = [0]
+    while cuts[-1] < len(data):
+        cuts.append(data.find(b" ", cuts[-1] + _SLICE_BYTES) + 1 or len(data))
+    return chain.from_iterable(data[start:end].split() for start, end in pairwise(cuts))
+
+
+def _decode_lines(chunks: Iterable[bytes]) -> str:
+    return b"\n".join(chunks).decode(errors="surrogatepass")
 
 
 def check_word_lengths(words: str, path: Path, line: int) -> None:
@@ -80,7 +97,7 @@ def normalize_blocks(blocks: Iterable[TextBlock], normalizer: Normalizer) -> Cor
     chunker = ChunkNormalizer(normalizer)
     ids = np.concatenate([np.empty(0, np.int32), *map(chunker.number, blocks)])
     line_lengths = np.diff(np.flatnonzero(ids == 0), prepend=-1)
-    chunks = TokenText(list(chunker.chunk_ids), ids, offsets_of(line_lengths))
+    chunks = TokenText(chunker.chunks, ids, offsets_of(line_lengths))
     table = TokenText.from_sentences(
         words.split(" ") if words else () for words in chunker.normalized
     )

@@ -2,7 +2,7 @@
 
 import codecs
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,17 +11,25 @@ from corpora.files import open_input
 
 MAX_LINE_CHARACTERS = 50_000_000
 _BLOCK_BYTES = 1 << 22
+# A stray CR is a space, but so many in one line are line ends.
+_CARRIAGE_RETURN_LINES = re.compile(r"\r(?<!\r\r)\r*+(?:[^\r\n]++\r++){9}")
 
 # Units may hold any Unicode space, so `str.split` would cut too much.
 split_tokens = re.compile(r"[^ \t\r\n\v\f]+").findall
 
 
 class TextBlock(NamedTuple):
-    """Consecutive whole lines of one file, each ending in LF."""
+    """Whole lines of one file, each ending in LF."""
 
     text: str
     path: Path
     first_line: int
+    source_lines: Sequence[int] = ()
+    """Where each line stands in the file, if they are not consecutive there."""
+
+    def line_number(self, index: int) -> int:
+        """The file's line number for a line of this block."""
+        return self.source_lines[index] if self.source_lines else self.first_line + index
 
 
 def read_blocks(path: Path, encoding: str = "utf-8") -> Iterator[TextBlock]:
@@ -40,13 +48,19 @@ def read_blocks(path: Path, encoding: str = "utf-8") -> Iterator[TextBlock]:
             if "\0" in decoded:
                 raise _not_text(encoding, path, line + decoded.count("\n", 0, decoded.index("\0")))
             if not data and (pending or decoded):
+                if line == 1 and "\r" in pending.strip():
+                    raise _only_carriage_returns(path, line)
                 decoded += "\n"
             end = decoded.rfind("\n") + 1
             if end:
                 text, pending = (pending + decoded[:end]).replace("\r\n", "\n"), ""
+                if "\r" in text and (run := _CARRIAGE_RETURN_LINES.search(text)):
+                    raise _only_carriage_returns(path, line + text.count("\n", 0, run.start()))
                 yield TextBlock(text, path, line)
                 line += text.count("\n")
             pending += decoded[end:]
+            if len(pending) > _BLOCK_BYTES and _CARRIAGE_RETURN_LINES.search(decoded):
+                raise _only_carriage_returns(path, line)
             if len(pending) > MAX_LINE_CHARACTERS:
                 raise InputError(
                     f"the line is longer than {MAX_LINE_CHARACTERS:,} characters; "
@@ -79,4 +93,10 @@ def _not_text(encoding: str, path: Path, line: int) -> InputError:
         "(such as latin2 or utf-16)",
         path,
         line,
+    )
+
+
+def _only_carriage_returns(path: Path, line: int) -> InputError:
+    return InputError(
+        "lines end in CR alone, as on old Macs; save the file with LF or CRLF line ends", path, line
     )
