@@ -23,3 +23,12 @@ def import_extra(module: str, extra: str) -> ModuleType:
         raise InputError(
             f"this needs the {module} package: pip install 'lm-builder[{extra}]'"
         ) from error
+
+
+def describe(error: InputError | OSError | MemoryError) -> str:
+    """The message for an error that is the input's or the machine's, not the program's."""
+    if isinstance(error, MemoryError):
+        return "out of memory; set --memory (`memory` in a recipe), or use a lower order"
+    if isinstance(error, OSError) and error.filename:
+        return f"{error.filename}: {error.strerror}"
+    return str(error)

@@ -9,7 +9,7 @@ import shutil
 import sys
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 from typing import IO, Any, cast
 
@@ -17,6 +17,7 @@ from corpora.errors import InputError
 
 STANDARD_STREAM = Path("-")
 COMPRESSED_SUFFIXES = (".gz", ".bz2", ".xz")
+_unfinished: set[Path] = set()
 
 
 @contextmanager
@@ -48,9 +49,34 @@ def _compressed(raw: IO[bytes], suffix: str, mode: str) -> IO[bytes]:
     return cast(IO[bytes], opener(raw, mode))
 
 
-def _temporary_sibling(path: Path) -> Path:
+@contextmanager
+def unfinished(path: Path) -> Iterator[Path]:
+    """Delete whatever is at `path` when the block ends, or when the program is stopped."""
+    _unfinished.add(path)
+    try:
+        yield path
+    finally:
+        remove(path)
+        _unfinished.discard(path)
+
+
+def remove_unfinished() -> None:
+    """Clean up for a program that must exit without unwinding."""
+    for path in list(_unfinished):
+        remove(path)
+
+
+def remove(path: Path) -> None:
+    """Delete a file or a folder, if it is there."""
+    if path.is_dir():
+        shutil.rmtree(path, ignore_errors=True)
+    else:
+        path.unlink(missing_ok=True)
+
+
+def _temporary_sibling(path: Path) -> AbstractContextManager[Path]:
     path.parent.mkdir(parents=True, exist_ok=True)
-    return path.with_name(f".{path.name}.{os.urandom(6).hex()}.partial")
+    return unfinished(path.with_name(f".{path.name[:40]}.{os.urandom(6).hex()}.partial"))
 
 
 @contextmanager
@@ -62,12 +88,9 @@ def atomic_path(path: Path) -> Iterator[Path]:
         yield path  # A pipe or a device must not be replaced.
         return
     target = path.resolve()
-    temporary = _temporary_sibling(target)
-    try:
+    with _temporary_sibling(target) as temporary:
         yield temporary
         temporary.replace(target)
-    finally:
-        temporary.unlink(missing_ok=True)
 
 
 @contextmanager
@@ -104,9 +127,8 @@ def atomic_folder(path: Path, signature: str) -> Iterator[Path]:
     """
     check_replaceable(path, signature)
     target = path.resolve()
-    temporary = _temporary_sibling(target)
-    temporary.mkdir()
-    try:
+    with _temporary_sibling(target) as temporary:
+        temporary.mkdir()
         yield temporary
         if not target.exists():
             temporary.rename(target)
@@ -117,8 +139,6 @@ def atomic_folder(path: Path, signature: str) -> Iterator[Path]:
             if (target / entry.name).is_dir():
                 shutil.rmtree(target / entry.name)
             entry.replace(target / entry.name)
-    finally:
-        shutil.rmtree(temporary, ignore_errors=True)
 
 
 def write_text(path: Path, text: str) -> None:
@@ -152,3 +172,11 @@ def read_versioned_json(path: Path, version: int) -> dict[str, Any]:
             f"has format version {found} and this release reads {version}; upgrade lm-builder", path
         )
     return cast(dict[str, Any], stored)
+
+
+def read_strings(path: Path) -> list[str]:
+    """Read a JSON list of strings."""
+    stored = read_json(path)
+    if not (isinstance(stored, list) and all(isinstance(entry, str) for entry in stored)):
+        raise InputError("is not a list of strings; restore the file", path)
+    return stored

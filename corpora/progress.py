@@ -14,6 +14,7 @@ log = logging.getLogger("lm_builder")
 """`info` tells what was done; `warning` tells what the user should know."""
 
 _display: "Progress | None" = None
+_shows_bars = False
 
 
 @dataclass
@@ -34,7 +35,7 @@ class ProgressBar:
 def progress(description: str, total: float | None = None) -> Iterator[ProgressBar]:
     """Show a bar while the block runs. Bars nest."""
     global _display
-    if not (log.isEnabledFor(logging.INFO) and sys.stderr.isatty()):
+    if not _shows_bars:
         yield ProgressBar(None)
         return
     if _display is None:
@@ -72,8 +73,10 @@ class _StandardErrorHandler(logging.Handler):
         print(record.getMessage(), file=sys.stderr, flush=True)
 
 
-def show_messages() -> None:
-    """Print messages and bars on standard error, as the command line does."""
+def show_messages(bars: bool = True) -> None:
+    """Print messages, and on a terminal bars, on standard error, as the command line does."""
+    global _shows_bars
+    _shows_bars = bars and sys.stderr.isatty()
     log.handlers = [_StandardErrorHandler()]
     log.setLevel(logging.INFO)
     log.propagate = False

@@ -2,7 +2,7 @@
 
 import difflib
 import importlib
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, Generic, TypeVar, cast, get_args
@@ -29,14 +29,32 @@ class Settings(BaseModel):
 
 
 SettingsType = TypeVar("SettingsType", bound=Settings)
+Base = Path | Callable[[Path], Path] | None
+"""The folder that files are relative to, or a function that gives it for each file.
+
+With `None`, as for stored settings, the files need not exist.
+"""
+
+
+class SettingError(InputError):
+    """A bad setting."""
+
+    key = ""
+    """Its dotted name, by which a recipe finds the line."""
+
+
+def folder_of(path: Path, info: ValidationInfo) -> Path | None:
+    """The folder that a file named in settings is relative to."""
+    base: Base = (info.context or {}).get("base", Path())
+    return base(path) if callable(base) else base
 
 
 def resolve_input(path: Path, info: ValidationInfo) -> Path:
     """Find a file that settings name, relative to the recipe that holds them."""
-    base = (info.context or {}).get("base", Path())
+    base = folder_of(path, info)
     if base is None:
         return path
-    found: Path = (base / path.expanduser()).absolute()
+    found = (base / path.expanduser()).absolute()
     if not found.exists():
         raise ValueError(f"no such file: {found}")
     return found
@@ -51,9 +69,9 @@ InputFile = Annotated[
 
 
 def parse_settings(
-    kind: type[SettingsType], values: Any, where: str = "", base: Path | None = Path()
+    kind: type[SettingsType], values: Any, where: str = "", base: Base = Path()
 ) -> SettingsType:
-    """Check `values`. Files are relative to `base`; with `None` they need not exist."""
+    """Check `values`, which stand under the dotted key `where`."""
     try:
         return kind.model_validate(values, context={"base": base})
     except ValidationError as error:
@@ -69,7 +87,14 @@ def parse_settings(
             cause = problem["msg"].removeprefix("Value error, ")
         else:
             cause = f"{problem['msg']}, not {problem['input']!r:.60}"
-        raise InputError(f"{place}: {cause}" if place else cause) from error
+        raise setting_error(place, cause) from error
+
+
+def setting_error(key: str, cause: str) -> SettingError:
+    """The error for a dotted key."""
+    error = SettingError(f"{key}: {cause}" if key else cause)
+    error.key = key
+    return error
 
 
 def nearest(wrong: str, choices: Iterable[str]) -> str:
@@ -96,14 +121,15 @@ class Registry(Generic[SettingsType]):
     noun: str
     classes: Mapping[str, str]
 
-    def __getitem__(self, name: object) -> type[SettingsType]:
+    def find(self, name: object, where: str = "") -> type[SettingsType]:
+        """The settings class of a type."""
         if not isinstance(name, str) or name not in self.classes:
             problem = "needs a `type`" if name is None else f"type {name!r:.60} is unknown"
-            raise InputError(f"{self.noun} {problem}; {nearest(str(name), self.classes)}")
+            raise setting_error(where, f"{self.noun} {problem}; {nearest(str(name), self.classes)}")
         module, attribute = self.classes[name].split(":")
         return cast(type[SettingsType], getattr(importlib.import_module(module), attribute))
 
-    def parse(self, values: Any, where: str = "", base: Path | None = Path()) -> SettingsType:
+    def parse(self, values: Any, where: str = "", base: Base = Path()) -> SettingsType:
         """Check a mapping against the class that its `type` names."""
         name = values.get("type") if isinstance(values, Mapping) else None
-        return parse_settings(self[name], values, where, base)
+        return parse_settings(self.find(name, where), values, where, base)

@@ -109,8 +109,9 @@ class TokenText:
 
     def sum_by_sentence(self, values: "NDArray[np.number] | NDArray[np.bool_]") -> Floats:
         """Add up one value a token."""
-        sentence_of_token = np.repeat(np.arange(len(self)), self.lengths)
-        return np.bincount(sentence_of_token, values, len(self)).astype(np.float64)
+        sums, filled = np.zeros(len(self)), self.lengths > 0
+        sums[filled] = np.add.reduceat(values, self.offsets[:-1][filled], dtype=np.float64)
+        return sums
 
     def save(self, folder: Path, name: str) -> None:
         """Write `name.json`, `name.ids.npy` and `name.offsets.npy`."""

@@ -73,6 +73,8 @@ class ModelSettings(Settings, ABC):
     type: str
     algorithm_version: ClassVar[int] = 1
     """Raise it when the same settings give another result, so that caches are not reused."""
+    distributed: ClassVar[bool] = False
+    """Whether every process of a `torchrun` takes part in training."""
     max_word_vocabulary: ClassVar[int | None] = None
     """The `vocab_size` that a `word` segmenter gets with this model when it states none."""
 

@@ -15,6 +15,8 @@ Style = Literal["left", "right", "both", "tag", "sentencepiece"]
 STYLES: tuple[Style, ...] = get_args(Style)
 WORD_TAG = "<w>"
 WORD_START = "▁"
+_UNKNOWN_SPELLINGS = (UNKNOWN, UNKNOWN.upper())
+_ALONE = frozenset((*RESERVED, *_UNKNOWN_SPELLINGS))
 _SPECIAL_SYMBOL = re.compile(r"</?s>|<unk>|<UNK>|<w>|<eps>|#[0-9]+")
 
 
@@ -46,10 +48,10 @@ class Marking:
     def __post_init__(self) -> None:
         if self.style not in STYLES:
             raise InputError(f"unknown marking {self.style!r}; choose from {', '.join(STYLES)}")
-        if not re.fullmatch(r"(?:_|[^\w\s%<>/]){1,8}", self.marker):
+        if not re.fullmatch(r"(?!#$)(?:_|[^\w\s%<>/]){1,8}", self.marker):
             raise InputError(
                 f"the marker {self.marker!r} could be mistaken for text; use up to 8 symbols "
-                "other than % < > /, such as + or @@"
+                "other than % < > / or a lone #, such as + or @@"
             )
 
     def escape(self, morph: str) -> str:
@@ -85,11 +87,15 @@ class Marking:
             return [unit for word in words for unit in word]
         return [WORD_TAG, *(unit for word in words for unit in (*word, WORD_TAG))]
 
+    def stands_alone(self, unit: str) -> bool:
+        """Whether a unit is a special symbol, which joins no neighbour."""
+        return unit in _ALONE or (self.style == "tag" and unit == WORD_TAG)
+
     def parse(self, unit: str) -> Unit:
         """Read a unit. `<unk>` is a whole word; `<w>` spells nothing and parts words."""
-        if unit == UNKNOWN:
+        if unit in _UNKNOWN_SPELLINGS:
             return Unit(unit, True, True)
-        if unit in RESERVED or (self.style == "tag" and unit == WORD_TAG):
+        if self.stands_alone(unit):
             return Unit("", True, True)
         starts = ends = None
         if self.style == "sentencepiece":
@@ -109,7 +115,7 @@ class Marking:
         previous_alone = True
         for place, unit in enumerate(units):
             text, starts, ends = self.parse(unit)
-            alone = unit in RESERVED or (self.style == "tag" and unit == WORD_TAG)
+            alone = self.stands_alone(unit)
             claims = {starts, previous_ends} - {None}
             if self.style != "tag":
                 faults += len(claims) > 1

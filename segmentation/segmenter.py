@@ -14,7 +14,10 @@ from corpora.tokens import TokenText
 from segmentation.graphemes import Graphemes
 
 Cuts = tuple[int, ...]
-"""Rising character offsets inside a word: `(3, 5)` cuts `házakban` into `ház ak ban`."""
+"""Rising character offsets inside a word: `(3, 5)` cuts `házakban` into `ház ak ban`.
+
+Only SentencePiece cuts at 0: the empty morph is its lone `▁`.
+"""
 
 
 def morphs_at(word: str, cuts: Cuts) -> list[str]:

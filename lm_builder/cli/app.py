@@ -2,13 +2,15 @@
 
 import importlib
 import sys
-from typing import Any
+from io import TextIOWrapper
+from typing import Any, cast
 
 import typer
 from typer.core import TyperGroup
 
-from corpora.errors import InputError
+from corpora.errors import InputError, describe
 from corpora.progress import show_messages
+from lm_builder.cli.interrupt import stop_promptly_on_signals
 
 COMMANDS = (
     "run", "compare", "init", "recipes", "schema", "inspect", "normalize", "segmenter", "segment",
@@ -45,16 +47,12 @@ def _start() -> None:
 
 def main() -> None:
     """Run the command line. Bad input ends with one message and status 2."""
+    # Text is UTF-8 whatever the locale says.
+    for stream in (sys.stdout, sys.stderr):
+        cast(TextIOWrapper, stream).reconfigure(encoding="utf-8", errors="backslashreplace")
+    stop_promptly_on_signals()
     try:
         app(prog_name="lm-builder")
-    except InputError as error:
-        _fail(str(error))
-    except MemoryError:
-        _fail("out of memory; set --memory, or use a lower order or less text")
-    except OSError as error:
-        _fail(f"{error.filename}: {error.strerror}" if error.filename else str(error))
-
-
-def _fail(message: str) -> None:
-    print(f"error: {message}", file=sys.stderr)
-    sys.exit(2)
+    except (InputError, OSError, MemoryError) as error:
+        print(f"error: {describe(error)}", file=sys.stderr)
+        sys.exit(2)

@@ -1,0 +1,45 @@
+"""`lm-builder segment`"""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from corpora.files import STANDARD_STREAM
+from lm_builder.cli.options import (
+    ColumnOption,
+    EncodingOption,
+    FormatOption,
+    MarkerOption,
+    MarkingOption,
+    TextArgument,
+    marking_of,
+    new_app,
+)
+
+app = new_app()
+
+
+@app.command(no_args_is_help=True)
+def segment(
+    folder: Annotated[Path, typer.Argument(help="A segmenter folder or a model folder.")],
+    text: TextArgument = STANDARD_STREAM,
+    marking: MarkingOption = None,
+    marker: MarkerOption = None,
+    text_format: FormatOption = None,
+    column: ColumnOption = None,
+    encoding: EncodingOption = "utf-8",
+) -> None:
+    """Cut raw text into marked units, line for line."""
+    from corpora.formats import TextFormat, read_text
+    from corpora.settings import parse_settings
+    from lm_builder.model import load_segmenter
+
+    layout = parse_settings(
+        TextFormat, {"format": text_format, "column": column, "encoding": encoding}
+    )
+    tokenizer = load_segmenter(folder, marking_of(marking, marker))
+    for block in tokenizer.segment_blocks(read_text(text, layout)):
+        sys.stdout.buffer.write(block.encode())
+        sys.stdout.buffer.flush()

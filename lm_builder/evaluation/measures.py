@@ -1,0 +1,61 @@
+"""Per-sentence scores, and the measures that add them up."""
+
+import math
+from dataclasses import asdict, dataclass
+
+from corpora.tokens import Floats
+
+
+@dataclass(frozen=True)
+class Measures:
+    """How well a model predicts a text. `word_perplexity` is the figure that ranks models."""
+
+    words: int
+    sentences: int
+    oov_rate: float
+    units_per_word: float
+    unit_perplexity: float
+    log10_probability: float
+    word_perplexity: float
+    bits_per_char: float
+
+    def as_dict(self) -> dict[str, float]:
+        """The object that `results.json` and `ppl --json` hold."""
+        return asdict(self)
+
+
+@dataclass(frozen=True)
+class SentenceScores:
+    """One value for each sentence in every field."""
+
+    log10_probability: Floats
+    words: Floats
+    oov_words: Floats
+    units: Floats
+    characters: Floats
+    """With a space or a line end after each word."""
+    known_log10_probability: Floats
+    """Of the known units and `</s>`, by the language model alone."""
+    known_tokens: Floats
+
+    def measures(self) -> Measures:
+        """Add the sentences up."""
+        words, sentences = int(self.words.sum()), len(self.words)
+        total = float(self.log10_probability.sum())
+        return Measures(
+            words=words,
+            sentences=sentences,
+            oov_rate=float(self.oov_words.sum()) / max(words, 1),
+            units_per_word=float(self.units.sum()) / max(words, 1),
+            unit_perplexity=perplexity(
+                float(self.known_log10_probability.sum()), float(self.known_tokens.sum())
+            ),
+            log10_probability=total,
+            word_perplexity=perplexity(total, words + sentences),
+            bits_per_char=-total * math.log2(10) / max(float(self.characters.sum()), 1),
+        )
+
+
+def perplexity(log10_probability: float, events: float) -> float:
+    """The inverse of the mean probability of an event, at most 1e308 so that JSON can hold it."""
+    return math.pow(10, min(-log10_probability / max(events, 1), 308))

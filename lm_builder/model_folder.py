@@ -1,0 +1,107 @@
+"""The stored form of a model: a folder that stands alone and can be moved."""
+
+import shutil
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import Field
+
+from corpora.errors import InputError
+from corpora.files import read_versioned_json, write_json, write_text
+from corpora.lines import read_lines
+from corpora.normalize import Normalizer
+from corpora.reserved import RESERVED
+from corpora.settings import Settings, parse_settings
+from lm_builder.evaluation.scoring import OpenVocabulary
+from lm_builder.evaluation.spelling import SPELLING_FILE, Spelling
+from lm_builder.language_model import LanguageModel, ModelSettings
+from lm_builder.registry import MODELS
+from segmentation.marking import Marking, Style
+from segmentation.trained import SEGMENTER_FILE
+
+MODEL_FILE = "model.json"
+SEGMENTER_FOLDER = "segmenter"
+UNITS_FILE = "units.txt"
+
+
+class _StoredModel(Settings):
+    format_version: Literal[1] = 1
+    normalizer: Normalizer
+    marking: Style
+    marker: str
+    segmenter: dict[str, Any]
+    model: dict[str, Any]
+    unknown_weight: float = Field(gt=0, lt=1)
+    spelling_vocabulary_mass: float = Field(ge=0, lt=1)
+
+
+@dataclass(frozen=True)
+class ModelFolder:
+    """A model folder whose `model.json` has been read. Its large files are read on demand."""
+
+    path: Path
+    settings: ModelSettings
+    marking: Marking
+    open_vocabulary: OpenVocabulary
+
+    @classmethod
+    def open(cls, path: Path) -> "ModelFolder":
+        """Read and check `model.json`."""
+        if not (path / MODEL_FILE).is_file():
+            raise InputError(
+                f"not a model folder: it has no {MODEL_FILE}; a run leaves its models in "
+                "models/NAME",
+                path,
+            )
+        values = read_versioned_json(path / MODEL_FILE, 1)
+        try:
+            stored = parse_settings(_StoredModel, values, base=None)
+            settings = MODELS.parse(stored.model, "model", base=None)
+            marking = Marking(stored.marking, stored.marker)
+        except InputError as error:
+            raise InputError(f"{error}; restore the file", path / MODEL_FILE) from error
+        spelling = Spelling(path, stored.spelling_vocabulary_mass)
+        return cls(path, settings, marking, OpenVocabulary(stored.unknown_weight, spelling))
+
+    def units(self) -> Sequence[str]:
+        """The units in id order."""
+        path = self.path / UNITS_FILE
+        units = [unit for _, unit in read_lines(path) if unit]
+        if tuple(units[: len(RESERVED)]) != RESERVED or len(set(units)) < len(units):
+            raise InputError(
+                f"must list each unit once, starting with {' '.join(RESERVED)}; restore the file",
+                path,
+            )
+        return units
+
+    def language_model(self) -> LanguageModel:
+        """Read the n-grams or the weights."""
+        return self.settings.load(self.path, self.units())
+
+
+def write_model_folder(
+    folder: Path,
+    settings: ModelSettings,
+    language_model: LanguageModel,
+    marking: Marking,
+    open_vocabulary: OpenVocabulary,
+    segmenter_folder: Path,
+) -> None:
+    """Fill an empty folder. The segmenter and the spelling model are copied in."""
+    segmenter = read_versioned_json(segmenter_folder / SEGMENTER_FILE, 1)
+    shutil.copytree(segmenter_folder, folder / SEGMENTER_FOLDER)
+    shutil.copy(open_vocabulary.spelling.path, folder / SPELLING_FILE)
+    write_text(folder / UNITS_FILE, "".join(f"{unit}\n" for unit in language_model.units))
+    language_model.save(folder)
+    stored = _StoredModel(
+        normalizer=segmenter["normalizer"],
+        marking=marking.style,
+        marker=marking.marker,
+        segmenter=segmenter["settings"],
+        model=settings.model_dump(mode="json"),
+        unknown_weight=open_vocabulary.weight,
+        spelling_vocabulary_mass=open_vocabulary.spelling.vocabulary_mass,
+    )
+    write_json(folder / MODEL_FILE, stored.model_dump(mode="json"))

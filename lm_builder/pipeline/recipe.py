@@ -1,0 +1,142 @@
+"""A recipe: read, checked whole, and with its sweeps expanded."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any, TypeVar
+
+from pydantic import BeforeValidator, Field
+
+from corpora.errors import InputError
+from corpora.settings import (
+    Base,
+    InputFile,
+    Registry,
+    SettingError,
+    Settings,
+    SettingsType,
+    parse_settings,
+    setting_error,
+)
+from corpora.sizes import parse_size
+try:  # TEMP
+    from lm_builder.decoding.asr import AsrSettings
+except ImportError:
+    from corpora.settings import Settings as AsrSettings
+    ALGORITHM_VERSION = 1
+from lm_builder.language_model import ModelSettings
+from lm_builder.pipeline.bundled import find_recipe
+from lm_builder.pipeline.corpus_settings import CorpusSettings
+from lm_builder.pipeline.overrides import with_overrides
+from lm_builder.pipeline.recipe_yaml import YamlDocument, read_yaml
+from lm_builder.pipeline.sweep import check_size, expand_entry
+from lm_builder.registry import MODELS
+from segmentation.marking import Marking, Style
+from segmentation.registry import SEGMENTERS
+from segmentation.segmenter import SegmenterSettings
+
+Item = TypeVar("Item")
+OneOrMore = Annotated[
+    tuple[Item, ...],
+    Field(min_length=1),
+    BeforeValidator(lambda value: value if isinstance(value, list | tuple) else [value]),
+]
+
+
+class RecipeSettings(Settings):
+    """The top level of a recipe."""
+
+    corpus: CorpusSettings
+    """The text."""
+    segmenters: OneOrMore[dict[str, Any]]
+    """The segmenters to compare."""
+    marking: OneOrMore[Style] | None = None
+    """How cuts are marked; a list sweeps. `left`, unless an acoustic model's pieces are used."""
+    marker: str = "+"
+    """The mark of `left`, `right` and `both`, such as `"@@"`."""
+    models: OneOrMore[dict[str, Any]] = ({"type": "ngram"},)
+    """The language models to train on each segmentation."""
+    seed: int = Field(0, ge=0, lt=2**31)
+    """Seeds the held-out split and all training."""
+    memory: str | int | None = None
+    """A size such as `2G`; n-gram estimation spills to disk beyond it."""
+    gold: InputFile | None = None
+    """Gold morphs; each row gains its segmenter's boundary F1."""
+    asr: AsrSettings | None = None
+    """Emissions and references; each n-gram row gains its word error rate."""
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """What to run: every segmenter, marking and model combine into one row."""
+
+    settings: RecipeSettings
+    segmenters: list[SegmenterSettings]
+    models: list[ModelSettings]
+    memory: int | None
+
+    def markings(self, segmenter: SegmenterSettings) -> list[Marking]:
+        """The markings to try with a segmenter."""
+        brought = segmenter.type == "sentencepiece" and getattr(segmenter, "path", None)
+        styles = self.settings.marking or ("sentencepiece" if brought else "left",)
+        return [Marking(style, self.settings.marker) for style in dict.fromkeys(styles)]
+
+
+def load_recipe(
+    recipe: Path | str | Mapping[str, Any], overrides: Mapping[str, Any] | None = None
+) -> Recipe:
+    """Check a recipe file, a bundled name or a mapping. `overrides` sets dotted keys."""
+    overrides = overrides or {}
+    path = None if isinstance(recipe, Mapping) else find_recipe(recipe)
+    document = read_yaml(path) if path else YamlDocument(recipe)
+    if not isinstance(document.value, Mapping):
+        raise InputError(
+            "not a recipe: it needs the keys `corpus` and `segmenters`. `lm-builder init` "
+            "writes one, and `lm-builder compare` takes a text",
+            path,
+        )
+    typed = _typed_paths(list(overrides.values()))
+
+    def base(file: Path) -> Path:
+        # A file named on the command line is where the shell would find it.
+        in_working_folder = file in typed and (file.exists() or "*" in str(file))
+        return Path() if in_working_folder or path is None else path.parent
+
+    try:
+        return _check(with_overrides(dict(document.value), overrides), base)
+    except SettingError as error:
+        if any(f"{error.key}.".startswith(f"{key}.") for key in overrides):
+            raise InputError(f"--set {error}") from error
+        raise InputError(str(error), path, document.line_of(error.key)) from error
+
+
+def _check(values: dict[str, Any], base: Base) -> Recipe:
+    settings = parse_settings(RecipeSettings, values, base=base)
+    key = "marker"
+    try:
+        Marking(marker=settings.marker)
+        key = "memory"
+        memory = None if settings.memory is None else parse_size(str(settings.memory))
+    except InputError as error:
+        raise setting_error(key, str(error)) from error
+    segmenters = _expand(SEGMENTERS, settings.segmenters, "segmenters", base)
+    models = _expand(MODELS, settings.models, "models", base)
+    check_size(len(segmenters) * len(set(settings.marking or "1")) * len(models), "")
+    return Recipe(settings, segmenters, models, memory)
+
+
+def _expand(
+    registry: Registry[SettingsType], entries: tuple[dict[str, Any], ...], key: str, base: Base
+) -> list[SettingsType]:
+    expanded = []
+    for place, entry in enumerate(entries):
+        expanded += expand_entry(registry, entry, f"{key}.{place}", base)
+        check_size(len(expanded), key)
+    return expanded
+
+
+def _typed_paths(value: Any) -> set[Path]:
+    if isinstance(value, dict | list):
+        items = value.values() if isinstance(value, dict) else value
+        return {path for item in items for path in _typed_paths(item)}
+    return {Path(value)} if isinstance(value, str | Path) else set()

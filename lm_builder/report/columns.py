@@ -1,0 +1,88 @@
+"""The columns of the results, for the terminal, the page and `results.tsv`."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from lm_builder.results import Results, Row
+
+
+@dataclass(frozen=True)
+class Column:
+    """A figure of each row."""
+
+    title: str
+    value: Callable[[Row], float | None]
+    format: Callable[[float], str]
+    in_terminal: bool = True
+
+    def text(self, row: Row) -> str:
+        """The figure as people read it."""
+        value = self.value(row)
+        return "" if value is None else self.format(value)
+
+
+def rounded(value: float) -> str:
+    """A perplexity, to a precision that its size deserves."""
+    return f"{value:.1f}" if value < 100 else f"{value:,.0f}" if value < 1e9 else f"{value:.2e}"
+
+
+def short(count: float) -> str:
+    """`4.5M` for 4,513,000."""
+    for size, suffix in ((1e9, "G"), (1e6, "M"), (1e3, "k")):
+        if count >= size * 0.9995:
+            return f"{count / size:.3g}{suffix}"
+    return f"{count:g}"
+
+
+def size_of(row: Row) -> int:
+    """The n-grams and parameters of a model."""
+    return (row.ngrams or 0) + (row.parameters or 0)
+
+
+_COLUMNS = (
+    Column("units", lambda row: row.units, "{:,}".format),
+    Column("units a word", lambda row: row.test.units_per_word, "{:.2f}".format),
+    Column("OOV", lambda row: row.test.oov_rate, "{:.2%}".format),
+    Column("size", size_of, short),
+    Column("dev word ppl", lambda row: row.dev.word_perplexity, rounded),
+    Column("test word ppl", lambda row: row.test.word_perplexity, rounded),
+    Column("bits a char", lambda row: row.test.bits_per_char, "{:.3f}".format, in_terminal=False),
+    Column("boundary F1", lambda row: row.boundary_f1, "{:.1%}".format),
+    Column("WER", lambda row: row.wer, "{:.2%}".format),
+    Column("on disk", lambda row: row.bytes, lambda size: f"{short(size)}B", in_terminal=False),
+    Column("seconds", lambda row: row.seconds, "{:.1f}".format, in_terminal=False),
+)
+
+
+def columns(results: Results) -> list[Column]:
+    """The columns for which some row has a figure."""
+    return [
+        column for column in _COLUMNS if any(column.value(row) is not None for row in results.rows)
+    ]
+
+
+def as_tsv(results: Results) -> str:
+    """One line for each row. It holds names and numbers only, so no cell can be a formula."""
+    records = [_record(row) for row in results.rows]
+    lines = [records[0].keys(), *(record.values() for record in records)]
+    return "".join(
+        "\t".join("" if cell is None else str(cell) for cell in line) + "\n" for line in lines
+    )
+
+
+def _record(row: Row) -> dict[str, Any]:
+    segmenter, marking, model = row.name_parts
+    plain = ("path", "units", "morphs", "ngrams", "parameters", "bytes", "seconds")
+    return {
+        "name": row.name,
+        "segmenter": segmenter,
+        "marking": marking,
+        "model": model,
+        **{key: getattr(row, key) for key in plain},
+        **{f"dev_{key}": value for key, value in row.dev.as_dict().items()},
+        **{f"test_{key}": value for key, value in row.test.as_dict().items()},
+        "test_word_perplexity_low": row.word_perplexity_interval[0],
+        "test_word_perplexity_high": row.word_perplexity_interval[1],
+        **{key: getattr(row, key) for key in ("tied_with_best", "boundary_f1", "wer")},
+    }

@@ -1,0 +1,53 @@
+"""Training a segmenter from one file, outside a recipe."""
+
+from pathlib import Path
+from typing import Any
+
+from corpora.corpus import read_corpus
+from corpora.errors import InputError
+from corpora.formats import TextFormat
+from corpora.normalize import Normalizer
+from corpora.settings import parse_settings
+from corpora.word_counts import read_word_counts
+from segmentation.graphemes import Graphemes
+from segmentation.registry import SEGMENTERS
+from segmentation.segmenter import TrainingWords
+from segmentation.trained import TrainedSegmenter
+
+
+class _TextSettings(TextFormat):
+    normalize: Normalizer = Normalizer()
+    letters: tuple[str, ...] = ()
+
+
+def train_segmenter(
+    type: str, path: Path | str, language: str | None = None, seed: int = 0, **settings: Any
+) -> TrainedSegmenter:
+    """Train on a text, a word-count list (`format="counts"`), or a supervised method's gold file.
+
+    Keywords are the method's settings, and a recipe corpus's `format`, `column`, `encoding`,
+    `normalize` and `letters`.
+    """
+    path = Path(path)
+    kind = SEGMENTERS.find(type)
+    text_keys = (set(_TextSettings.model_fields) - set(kind.model_fields)) & set(settings)
+    reading = parse_settings(_TextSettings, {key: settings.pop(key) for key in text_keys})
+    normalizer = reading.normalize.model_copy(update={"language": language} if language else {})
+    graphemes = Graphemes(normalizer.base_language, reading.letters)
+
+    input_is_gold = kind.input_key is not None and kind.input_key not in settings
+    gold = {str(kind.input_key): path} if input_is_gold else {}
+    method = parse_settings(kind, {**settings, **gold, "type": type})
+    text = None
+    if input_is_gold:
+        counts = {}
+    elif reading.format == "counts":
+        counts = read_word_counts(path, normalizer, reading.encoding)
+    else:
+        text = read_corpus([path], normalizer, reading).sentences
+        counts = text.type_counts()
+    if not (counts or input_is_gold):
+        raise InputError("holds no word but <unk>; give a text to learn from", path)
+    return TrainedSegmenter.train(method, TrainingWords(counts, graphemes, normalizer, text, seed))[
+        0
+    ]

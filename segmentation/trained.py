@@ -1,0 +1,144 @@
+"""A trained segmenter with all that it needs to stand alone, and its folder."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import NonNegativeInt
+
+from corpora.errors import InputError
+from corpora.files import atomic_folder, read_versioned_json, write_json
+from corpora.normalize import Normalizer
+from corpora.settings import Settings, parse_settings
+from segmentation.graphemes import Graphemes
+from segmentation.inventory import Inventory
+from segmentation.marking import Marking
+from segmentation.recut import MorphLimit
+from segmentation.registry import SEGMENTERS
+from segmentation.segmenter import (
+    BoundedSettings,
+    Cuts,
+    Segmenter,
+    SegmenterSettings,
+    TrainingWords,
+    morphs_at,
+)
+from segmentation.sentence_piece import AcousticPieces
+from segmentation.word import WordSegmenter
+
+SEGMENTER_FILE = "segmenter.json"
+_INVENTORY_FILE = "inventory.tsv"
+
+
+class _StoredSegmenter(Settings):
+    format_version: Literal[1] = 1
+    settings: dict[str, Any]
+    normalizer: Normalizer
+    letters: list[str]
+    kept_morphs: dict[str, NonNegativeInt] | None
+
+
+@dataclass(frozen=True)
+class TrainedSegmenter:
+    """A method, the normalisation that it was trained with, and the morphs that it gave."""
+
+    settings: SegmenterSettings
+    normalizer: Normalizer
+    graphemes: Graphemes
+    segmenter: Segmenter
+    limit: MorphLimit | None
+    inventory: Inventory | None
+    """`None` for a method that was trained from annotations alone, with no text."""
+
+    @classmethod
+    def train(
+        cls, settings: SegmenterSettings, words: TrainingWords
+    ) -> tuple["TrainedSegmenter", list[Cuts]]:
+        """Train a method. Also gives the cuts of the training words, which can be costly."""
+        size = settings.vocab_size if isinstance(settings, BoundedSettings) else None
+        if size and not words.counts:
+            raise InputError(
+                "`vocab_size` counts the morphs of a text; give a text as INPUT and "
+                f"--set {settings.input_key}=FILE"
+            )
+        segmenter = settings.train(words)
+        cuts = segmenter.cuts(list(words.counts))
+        limit = None
+        if size:
+            limit = MorphLimit.choose(words.counts, cuts, size, words.graphemes)
+            cuts = list(map(limit.apply, words.counts, cuts))
+        if isinstance(segmenter, WordSegmenter):
+            inventory = Inventory.of_whole_words(segmenter.words, words.counts)
+        elif isinstance(segmenter, AcousticPieces):
+            inventory = Inventory.of_pieces(segmenter.pieces())
+        else:
+            inventory = Inventory.of_words(words.counts, cuts)
+        known = inventory if inventory.counts else None
+        return cls(settings, words.normalizer, words.graphemes, segmenter, limit, known), cuts
+
+    @property
+    def keeps_words_whole(self) -> bool:
+        """Whether the units are words."""
+        return isinstance(self.segmenter, WordSegmenter)
+
+    @property
+    def acoustic_pieces(self) -> AcousticPieces | None:
+        """The SentencePiece model, if it is one that the user brought."""
+        return self.segmenter if isinstance(self.segmenter, AcousticPieces) else None
+
+    @property
+    def default_marking(self) -> Marking:
+        """`left`, or `sentencepiece` for an acoustic model's own pieces."""
+        return Marking("sentencepiece" if self.acoustic_pieces else "left")
+
+    def cuts(self, words: Sequence[str]) -> list[Cuts]:
+        """Cut normalised words."""
+        cuts = self.segmenter.cuts(words) if words else []
+        return list(map(self.limit.apply, words, cuts)) if self.limit else cuts
+
+    def morphs(self, text: str) -> list[list[str]]:
+        """The unmarked morphs of each word of a raw text."""
+        words = self.normalizer.words(text)
+        return [list(filter(None, cut)) for cut in map(morphs_at, words, self.cuts(words))]
+
+    def save(self, folder: Path | str) -> None:
+        """Write a segmenter folder, whole or not at all."""
+        stored = _StoredSegmenter(
+            settings=self.settings.model_dump(mode="json"),
+            normalizer=self.normalizer,
+            letters=self.graphemes.letters,
+            kept_morphs=dict(self.limit.kept) if self.limit else None,
+        )
+        with atomic_folder(Path(folder), SEGMENTER_FILE) as temporary:
+            self.segmenter.save(temporary)
+            (self.inventory or Inventory({})).save(temporary / _INVENTORY_FILE)
+            write_json(temporary / SEGMENTER_FILE, stored.model_dump(mode="json"))
+
+    @classmethod
+    def load(cls, folder: Path) -> "TrainedSegmenter":
+        """Read a segmenter folder."""
+        path = folder / SEGMENTER_FILE
+        if not path.is_file():
+            raise InputError(
+                f"not a segmenter folder: it has no {SEGMENTER_FILE}; make one with "
+                "`lm-builder segmenter train`",
+                folder,
+            )
+        values = read_versioned_json(path, 1)
+        try:
+            stored = parse_settings(_StoredSegmenter, values, base=None)
+            settings = SEGMENTERS.parse(stored.settings, "settings", base=None)
+        except InputError as error:
+            raise InputError(f"{error}; restore the file", path) from error
+        # The letters are stored whole, so a later language table cannot change the cuts.
+        graphemes = Graphemes("", stored.letters)
+        inventory = Inventory.load(folder / _INVENTORY_FILE)
+        return cls(
+            settings,
+            stored.normalizer,
+            graphemes,
+            settings.load(folder, graphemes),
+            MorphLimit(stored.kept_morphs, graphemes) if stored.kept_morphs else None,
+            inventory if inventory.counts else None,
+        )
