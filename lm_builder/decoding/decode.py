@@ -1,0 +1,76 @@
+"""From a file of emissions to words, with weights tuned on dev utterances."""
+
+from collections.abc import Iterator, Mapping
+from itertools import product
+from pathlib import Path
+
+from corpora.progress import progress
+from lm_builder.decoding.acoustic_tokens import AcousticTokens
+from lm_builder.decoding.emissions import LogProbabilities, read_emissions
+from lm_builder.decoding.error_rates import word_errors
+from lm_builder.decoding.search import Beam, Decoded, Decoder
+from lm_builder.decoding.transcripts import Words, read_references
+from lm_builder.decoding.tuning import Weights, choose_weights, with_utterances
+from lm_builder.model import Model
+
+# Each from the default outwards, since ties go to the earlier.
+_LM_WEIGHTS = (Weights.lm_weight, 0.3, 0.8, 0.15, 1.2, 2.0)
+_INSERTION_PENALTIES = (Weights.insertion_penalty, -1.5, 1.5, -3.0)
+
+
+class Decoding:
+    """Emissions, a model's graph, and the weights chosen for each utterance.
+
+    `dev_reference` names utterances of `dev_emissions`, or else of `emissions`. A weight that
+    is given stays fixed; the others are tuned, or keep their defaults without dev.
+    """
+
+    def __init__(
+        self,
+        model: Model,
+        emissions: Path,
+        tokens: AcousticTokens,
+        *,
+        dev_reference: Path | None = None,
+        dev_emissions: Path | None = None,
+        lm_weight: float | None = None,
+        insertion_penalty: float | None = None,
+        lexicon: Path | None = None,
+        beam: Beam | None = None,
+    ):
+        grid = product(
+            _LM_WEIGHTS if lm_weight is None else [lm_weight],
+            _INSERTION_PENALTIES if insertion_penalty is None else [insertion_penalty],
+        )
+        candidates = [Weights(*values) for values in grid]
+        candidates[0].require_lm()
+        self.emissions = read_emissions(emissions, tokens)
+        dev_frames = read_emissions(dev_emissions, tokens) if dev_emissions else self.emissions
+        references: Mapping[str, Words] = {}
+        if dev_reference:
+            listed = read_references(dev_reference, normalizer=model.normalizer)
+            references = with_utterances(listed, dev_frames, dev_reference)
+        self._decoder = Decoder(model, tokens, lexicon, beam)
+        dev_errors = {}
+        with progress("Tuning", len(references)) as bar:
+            for name, reference in references.items():
+                found = [self._decoder.best(dev_frames[name], weights) for weights in candidates]
+                dev_errors[name] = word_errors([reference] * len(found), found)
+                bar.advance()
+        self.weights = choose_weights(candidates, dev_errors, self.emissions)
+
+    def best(self) -> Iterator[tuple[str, Words]]:
+        """Each utterance with its likeliest words."""
+        for name, frames in self._utterances():
+            yield name, self._decoder.best(frames, self.weights[name])
+
+    def nbest(self, size: int) -> Iterator[tuple[str, list[Decoded]]]:
+        """Each utterance with at most `size` distinct hypotheses, best first."""
+        for name, frames in self._utterances():
+            yield name, self._decoder.nbest(frames, self.weights[name], size)
+
+    def _utterances(self) -> Iterator[tuple[str, LogProbabilities]]:
+        with progress("Decoding", len(self.emissions)) as bar:
+            for utterance in self.emissions.items():
+                yield utterance
+                bar.advance()
