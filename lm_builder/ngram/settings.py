@@ -1,0 +1,53 @@
+"""The `ngram` entry of a recipe."""
+
+from collections.abc import Mapping, Sequence
+from itertools import pairwise
+from pathlib import Path
+from typing import Literal, Self
+
+from pydantic import Field, NonNegativeInt, PositiveInt, model_validator
+
+from lm_builder.language_model import LanguageModel, ModelSettings, TrainingUnits
+
+MAX_ORDER = 32
+
+
+class NgramSettings(ModelSettings):
+    """An interpolated modified Kneser-Ney model, whole or within a size budget."""
+
+    type: Literal["ngram"] = "ngram"
+    order: int = Field(6, ge=1, le=MAX_ORDER)
+    """The longest n-gram, at most 32. Stock decoders load up to 6."""
+    prune: tuple[NonNegativeInt, ...] = ()
+    """Drop n-grams seen at most this often: one count an order, from 0; the last repeats."""
+    max_ngrams: PositiveInt | None = None
+    """Find the best model of at most this many n-grams; `order` is then a cap."""
+
+    @model_validator(mode="after")
+    def _check_pruning(self) -> Self:
+        if self.prune and self.max_ngrams is not None:
+            raise ValueError("prune and max_ngrams both set the size; keep one of them")
+        if self.prune and (self.prune[0] or any(a > b for a, b in pairwise(self.prune))):
+            raise ValueError("prune must start with 0 and never fall, as in [0, 0, 1]")
+        return self
+
+    def train(self, units: TrainingUnits, parts: Mapping[str, LanguageModel]) -> LanguageModel:
+        from lm_builder.ngram.budget import estimate_within_budget
+        from lm_builder.ngram.estimate import estimate
+        from lm_builder.ngram.sources import estimate_from_sources
+
+        if len(units.sources) > 1:
+            return estimate_from_sources(
+                units.sources, units.dev, self.order, self.prune, self.max_ngrams, units.memory
+            )
+        if self.max_ngrams is not None:
+            return estimate_within_budget(
+                units.train, units.dev, self.order, self.max_ngrams, units.memory
+            )
+        return estimate(units.train, self.order, self.prune, units.memory)
+
+    def load(self, folder: Path, units: Sequence[str]) -> LanguageModel:
+        from lm_builder.ngram.arpa import read_arpa
+        from lm_builder.ngram.model import ARPA_NAME
+
+        return read_arpa(folder / ARPA_NAME, units)
