@@ -1,7 +1,7 @@
 """CoNLL-U, and CoNLL-U Plus with its own columns."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -49,11 +49,11 @@ class ConlluSentence:
         return "".join(parts)
 
 
-def read_conllu(path: Path, encoding: str = "utf-8") -> Iterator[ConlluSentence]:
-    """Stream the sentences of a file."""
+def parse_conllu(lines: Iterable[tuple[int, str]], path: Path) -> Iterator[ConlluSentence]:
+    """Stream the sentences in the numbered lines of a file."""
     columns: tuple[str, ...] = STANDARD_COLUMNS
     sentence = ConlluSentence(path)
-    for number, line in read_lines(path, encoding):
+    for number, line in lines:
         line = line.strip("\ufeff \t\r")
         cells = line.split("\t")
         # With no ID column, the word `#` starts a line as a comment does.
@@ -77,7 +77,7 @@ def read_conllu(path: Path, encoding: str = "utf-8") -> Iterator[ConlluSentence]
 
 def conllu_sentences(path: Path, encoding: str, column: str | None) -> Iterator[tuple[int, str]]:
     """The text of each sentence, or its words in one column, with its first token's line."""
-    for sentence in read_conllu(path, encoding):
+    for sentence in parse_conllu(read_lines(path, encoding), path):
         text = " ".join(word for _, word in sentence.words(column)) if column else sentence.text()
         yield sentence.rows[0][0], text
 
