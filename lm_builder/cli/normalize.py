@@ -1,7 +1,6 @@
 """`lm-builder normalize`: raw text to the words that models see."""
 
-from pathlib import Path
-
+from corpora.files import STANDARD_STREAM, open_output
 from lm_builder.cli.options import (
     ColumnOption,
     EncodingOption,
@@ -17,22 +16,21 @@ app = new_app()
 
 @app.command()
 def normalize(
-    text: TextArgument = Path("-"),
+    text: TextArgument = STANDARD_STREAM,
     language: LanguageOption = None,
     assignments: SetOption = None,
-    layout: FormatOption = None,
+    text_format: FormatOption = None,
     column: ColumnOption = None,
     encoding: EncodingOption = "utf-8",
 ) -> None:
     """Normalise text, one line out for each line or record in."""
-    from corpora.files import STANDARD_STREAM, open_output
     from corpora.formats import TextFormat, read_text
     from corpora.normalize import Normalizer
     from corpora.settings import parse_settings
     from lm_builder.cli.overrides import parse_overrides
 
     normalizer = parse_settings(Normalizer, {"language": language, **parse_overrides(assignments)})
-    stated = {"format": layout, "column": column, "encoding": encoding}
+    stated = {"format": text_format, "column": column, "encoding": encoding}
     blocks = read_text(text, parse_settings(TextFormat, stated))
     with open_output(STANDARD_STREAM) as output:
         for block in blocks:

@@ -1,0 +1,54 @@
+"""`lm-builder inspect`: look at a corpus before training on it."""
+
+import json
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from corpora.files import STANDARD_STREAM, write_text
+from lm_builder.cli.options import (
+    ColumnOption,
+    EncodingOption,
+    FormatOption,
+    JsonOption,
+    LanguageOption,
+    SetOption,
+    new_app,
+)
+
+app = new_app()
+
+
+@app.command()
+def inspect(
+    text: Annotated[
+        list[Path] | None, typer.Argument(help="Files, folders or globs; - is standard input.")
+    ] = None,
+    language: LanguageOption = None,
+    assignments: SetOption = None,
+    text_format: FormatOption = None,
+    column: ColumnOption = None,
+    encoding: EncodingOption = "utf-8",
+    as_json: JsonOption = False,
+) -> None:
+    """Show a text's size, vocabulary growth, characters and duplicates."""
+    from corpora.corpus import read_corpus
+    from corpora.formats import TextFormat
+    from corpora.normalize import Normalizer
+    from corpora.paths import expand_paths
+    from corpora.settings import parse_settings
+    from corpora.statistics import corpus_statistics
+    from corpora.statistics_text import format_statistics
+    from lm_builder.cli.overrides import parse_overrides
+
+    normalizer = parse_settings(Normalizer, {"language": language, **parse_overrides(assignments)})
+    layout = parse_settings(
+        TextFormat, {"format": text_format, "column": column, "encoding": encoding}
+    )
+    corpus = read_corpus(expand_paths(text or [STANDARD_STREAM]), normalizer, layout)
+    statistics = corpus_statistics(corpus, normalizer)
+    if as_json:
+        write_text(STANDARD_STREAM, json.dumps(statistics, ensure_ascii=False) + "\n")
+    else:
+        write_text(STANDARD_STREAM, format_statistics(statistics))
