@@ -1,0 +1,58 @@
+"""The training loss. On a CPU the logits of a whole batch are never held in memory."""
+
+from typing import Any
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from corpora.reserved import SENTENCE_END_ID
+from lm_builder.neural.network import Network
+
+SMOOTHING = 3e-4
+"""The share of each target that is spread over all units, so that unseen ones stay possible."""
+
+_CACHED_LOGITS = 1 << 20
+
+
+def rows_at_once(units: int, device: torch.device) -> int:
+    """How many positions to turn into logits together: on a CPU, what its cache holds."""
+    return max(64, _CACHED_LOGITS // units) * (1 if device.type == "cpu" else 64)
+
+
+def summed_loss(network: Network, features: Tensor, targets: Tensor) -> Tensor:
+    """The smoothed cross-entropy of `[positions, embedding]` features, summed."""
+    weights, bias = network.embedding.weight, network.output_bias()
+    if features.is_cpu:
+        normalizers = _LogNormalizerSum.apply(features, weights, bias)
+    else:
+        normalizers = functional.linear(features, weights, bias).float().logsumexp(-1).sum()
+    wanted = (features * network.embedding(targets)).sum() + bias.index_select(0, targets).sum()
+    average = (features.sum(0) * weights.mean(0)).sum() + len(targets) * network.bias.mean()
+    loss: Tensor = normalizers - (1 - SMOOTHING) * wanted - SMOOTHING * average
+    return loss
+
+
+class _LogNormalizerSum(torch.autograd.Function):
+    """The sum of the softmax's log denominators. Each block's gradient is taken while it is hot."""
+
+    @staticmethod
+    def forward(context: Any, features: Tensor, weights: Tensor, bias: Tensor) -> Tensor:
+        total = features.new_zeros(())
+        by_features, by_weights, by_bias = map(torch.zeros_like, (features, weights, bias))
+        columns = weights.T.contiguous()
+        rows = rows_at_once(len(weights), features.device)
+        for block, by_block in zip(features.split(rows), by_features.split(rows), strict=True):
+            logits = torch.addmm(bias, block, columns)
+            probabilities = logits.softmax(-1)
+            # Any unit's logit and probability give the denominator away.
+            total += (logits[:, SENTENCE_END_ID] - probabilities[:, SENTENCE_END_ID].log()).sum()
+            torch.mm(probabilities, weights, out=by_block)
+            by_weights.addmm_(probabilities.T, block)
+            by_bias += probabilities.sum(0)
+        context.save_for_backward(by_features, by_weights, by_bias)
+        return total
+
+    @staticmethod
+    def backward(context: Any, outer: Tensor) -> tuple[Tensor, ...]:
+        return tuple(outer * gradient for gradient in context.saved_tensors)

@@ -1,0 +1,44 @@
+"""Products with a fixed matrix, exact or in 8-bit integers, for sampling."""
+
+import platform
+from collections.abc import Callable
+
+import torch
+from torch import Tensor
+
+Product = Callable[[Tensor], Tensor]
+"""Maps `[rows, inputs]` to `[rows, outputs]`."""
+ProductMaker = Callable[[Tensor, Tensor], Product]
+"""Prepares a product from `[outputs, inputs]` weights and a bias."""
+
+_WEIGHT_LEVELS = 127
+_INPUT_LEVELS = 63
+"""AVX2 adds pairs of products in 16 bits, which inputs of a full byte would overflow."""
+_TINY = 1e-12
+
+
+def exact_product(weights: Tensor, bias: Tensor) -> Product:
+    """The product in float32."""
+    columns = weights.T.contiguous()
+    return lambda inputs: torch.addmm(bias, inputs, columns)
+
+
+def quick_product(weights: Tensor, bias: Tensor) -> Product:
+    """On an x86 CPU, the product in 8-bit integers, good to about 2%. Elsewhere, the exact one."""
+    if not (weights.is_cpu and platform.machine().lower() in ("x86_64", "amd64")):
+        return exact_product(weights, bias)
+    steps = weights.abs().amax(1).clamp_min(_TINY) / _WEIGHT_LEVELS
+    rounded = (weights / steps[:, None]).round().to(torch.int8)
+    packed = torch.ops.onednn.qlinear_prepack(rounded, None)
+    zeros = torch.zeros(len(weights), dtype=torch.int64)
+
+    def product(inputs: Tensor) -> Tensor:
+        step = max(inputs.abs().max().item(), _TINY) / _INPUT_LEVELS
+        zero = _INPUT_LEVELS + 1
+        levels = (inputs / step).add_(zero + 0.5).to(torch.uint8)
+        outputs: Tensor = torch.ops.onednn.qlinear_pointwise(
+            levels, step, zero, packed, steps, zeros, bias, 1.0, 0, torch.float32, "none", [], ""
+        )
+        return outputs
+
+    return product

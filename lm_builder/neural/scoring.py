@@ -1,0 +1,40 @@
+"""Scoring whole texts with a network."""
+
+import math
+
+import numpy as np
+import torch
+
+from corpora.tokens import Floats, TokenText
+from lm_builder.neural.loss import rows_at_once
+from lm_builder.neural.network import Network
+from lm_builder.neural.sequences import Sequences
+from segmentation.training.batches import length_batches
+from segmentation.training.devices import device_of
+
+_STRETCH = 512
+"""A longer sentence is read in stretches, with the state carried from one to the next."""
+
+
+@torch.no_grad()
+def score_text(network: Network, text: TokenText, batch_tokens: int | None = None) -> Floats:
+    """The log10 probability of each token and `</s>`, in the order of the text."""
+    device = device_of(network)
+    rows = rows_at_once(len(network.bias), device)
+    sequences = Sequences.of(text)
+    scores = np.empty(len(sequences.targets))
+    for batch in length_batches(
+        sequences.lengths, batch_tokens or (2048 if network.bias.is_cpu else 32768)
+    ):
+        positions, state = sequences.positions(batch), None
+        for start in range(0, positions.shape[1], _STRETCH):
+            stretch = positions[:, start : start + _STRETCH]
+            inputs, real, targets = sequences.tensors(stretch, device)
+            features, state = network(inputs, state)
+            blocks = zip(features.flatten(0, 1)[real].split(rows), targets.split(rows), strict=True)
+            picked = [
+                network.log_probabilities(block).gather(1, wanted[:, None])
+                for block, wanted in blocks
+            ]
+            scores[stretch[stretch >= 0]] = torch.cat(picked).flatten().cpu().numpy()
+    return scores / math.log(10)

@@ -1,0 +1,82 @@
+from dataclasses import replace
+from itertools import product
+
+import numpy as np
+import pytest
+
+from corpora.errors import InputError
+from corpora.tokens import TokenText
+from lm_builder.neural import sampled_text as sampling
+from lm_builder.neural.augment import AugmentedSettings
+from lm_builder.neural.legal import legal_sentences
+from lm_builder.neural.settings import LstmSettings
+from lm_builder.ngram.estimate import estimate
+from lm_builder.ngram.settings import NgramSettings
+from lm_builder.registry import MODELS
+from segmentation.marking import STYLES, Marking
+
+
+@pytest.mark.parametrize("style", STYLES)
+def test_the_legal_sequences_are_those_that_marking_can_write(style):
+    marking, longest = Marking(style), 5
+    words = [["<unk>"], *(marking.mark(["a"] * morphs) for morphs in range(1, longest + 1))]
+    words += [marking.mark(["", *["a"] * morphs]) for morphs in range(1, longest)]
+    words = {tuple(word) for word in words}
+    written, sentences = set(), [[]]
+    while sentences:
+        sentences = [[*sentence, word] for sentence in sentences for word in words]
+        sentences = [words for words in sentences if len(marking.sentence(words)) <= longest]
+        written |= {tuple(marking.sentence(sentence)) for sentence in sentences}
+    inventory = sorted({unit for sentence in written for unit in sentence})
+    every = [units for length in range(longest + 1) for units in product(inventory, repeat=length)]
+    legal = legal_sentences(TokenText.from_sentences(every), marking)
+    assert {units for units, kept in zip(every, legal, strict=True) if kept} == written
+
+
+def test_sampled_text_is_legal_and_a_killed_run_keeps_its_rounds(lstm, tmp_path, monkeypatch):
+    monkeypatch.setattr(sampling, "ROUND_SENTENCES", 2000)
+    marking = Marking("left")
+    whole = list(sampling.sampled_text(lstm, 5000, marking, 0, None))
+    assert 4500 < len(whole) < 5000
+    assert not any(marking.rejoin_units(sentence).faults for sentence in whole)
+    assert whole[:100] != whole[2000:2100]
+    sampling.sampled_text(lstm, 4000, marking, 0, tmp_path)
+    draw, drawn = sampling.sample_sentences, []
+
+    def counted(network, sentences, *rest):
+        drawn.append(sentences)
+        return draw(network, sentences, *rest)
+
+    monkeypatch.setattr(sampling, "sample_sentences", counted)
+    assert list(sampling.sampled_text(lstm, 5000, marking, 0, tmp_path)) == whole
+    assert drawn == [1000]
+
+
+def test_no_legal_sample_gives_a_message(lstm):
+    with pytest.raises(InputError, match="legal"):
+        sampling.sampled_text(lstm, 10, Marking("tag"), 0, None)
+
+
+def test_augmentation_pours_the_neural_models_knowledge_into_ngrams(lstm, units, tmp_path):
+    few = replace(units, train=units.train.select(np.arange(40)))
+    plain = estimate(few.train, 4)
+    settings = AugmentedSettings(ngram=NgramSettings(order=4), multiple=200)
+    whole = settings.train(few, {"neural": lstm, "ngram": plain})
+    small = settings.model_copy(update={"max_ngrams": plain.ngrams}).train(few, {"whole": whole})
+    small.save(tmp_path)
+    small = settings.load(tmp_path, small.units)
+
+    def total(model):
+        return model.log10_probabilities(units.dev).sum()
+
+    assert list(whole.units) == list(lstm.units)
+    assert small.ngrams <= plain.ngrams < whole.ngrams
+    halfway = (total(plain) + total(lstm)) / 2
+    assert min(total(whole), total(small)) > halfway > total(plain)
+
+
+def test_parts_equal_the_rows_that_they_can_share():
+    pruned = MODELS.parse({"type": "augmented", "neural": {"size": "small"}, "max_ngrams": 99})
+    (whole,) = pruned.parts().values()
+    assert whole.max_ngrams is None
+    assert whole.parts() == {"neural": LstmSettings(size="small"), "ngram": NgramSettings()}
