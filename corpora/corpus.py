@@ -1,22 +1,22 @@
 """Raw text to normalised words, as integer arrays."""
 
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from array import array
+from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass
-from itertools import chain, count, islice, pairwise
 from pathlib import Path
 
 import numpy as np
 
 from corpora.errors import InputError
 from corpora.formats import TextFormat, read_text
+from corpora.hashing import LINE_END_ID, TokenNumbers, run_positions
 from corpora.lines import TextBlock
 from corpora.normalize import Normalizer
-from corpora.tokens import Ids, TokenText, offsets_of
+from corpora.reserved import RESERVED, UNKNOWN, UNKNOWN_ID
+from corpora.tokens import Ids, Offsets, TokenText
 
 MAX_WORD_CHARACTERS = 1_000
-_LINE_END = b"\0"  # Readers refuse NUL, so it is free to stand for a line end.
-_SLICE_BYTES = 1 << 15
 
 
 @dataclass(frozen=True)
@@ -35,48 +35,59 @@ class Corpus:
 
 
 class ChunkNormalizer:
-    """Numbers the space-separated chunks of a text, and normalises each distinct one once."""
+    """Numbers the words of a raw text. Each distinct space-separated chunk is normalised once."""
 
     def __init__(self, normalizer: Normalizer):
         self._normalizer = normalizer
-        self._chunk_ids = defaultdict(count(1).__next__, {_LINE_END: 0})
-        self.normalized = [""]
-        """The words of each chunk, parted by spaces."""
-
-    @property
-    def chunks(self) -> list[str]:
-        """Each chunk as it stood in the text."""
-        return _decode_lines(self._chunk_ids).split("\n")
+        self._chunk_numbers, self._word_numbers = TokenNumbers(), TokenNumbers()
+        self._word_numbers.number(UNKNOWN)
+        self.normalized = ["", UNKNOWN]
+        """The word that each id stands for; the first entry is the line end."""
+        self._chunk_lines: list[str] = []
+        self._chunk_counts = array("q", [0])
+        # Chunk `i` becomes the words `_words[_offsets[i]:_offsets[i + 1]]`.
+        self._words, self._offsets = array("i", [LINE_END_ID]), array("q", [0, 1])
 
     def number(self, block: TextBlock) -> Ids:
-        """The id of each chunk in a block, and 0 for each line end."""
-        ids = np.fromiter(map(self._chunk_ids.__getitem__, _split_chunks(block.text)), np.int32)
+        """The id of each word in a block, and 0 for each line end."""
+        chunks, new_chunks = self._chunk_numbers.number(block.text)
         known = len(self.normalized)
-        new = list(islice(reversed(self._chunk_ids), len(self._chunk_ids) - known))[::-1]
-        if new:
-            self.normalized += self._normalizer.normalize(_decode_lines(new)).split("\n")
-            if max(map(len, self.normalized[known:])) > MAX_WORD_CHARACTERS:
-                self._refuse_long_words(block, ids, known)
+        if new_chunks:
+            self._add_chunks(new_chunks)
+        np.add.at(np.frombuffer(self._chunk_counts, np.int64), chunks, 1)
+        offsets = np.frombuffer(self._offsets, np.int64)
+        starts = offsets[chunks]
+        ids: Ids = np.frombuffer(self._words, np.int32)[
+            run_positions(starts, offsets[1:][chunks] - starts)
+        ]
+        if max(map(len, self.normalized[known:]), default=0) > MAX_WORD_CHARACTERS:
+            self._refuse_long_word(block, ids, known)
         return ids
 
-    def _refuse_long_words(self, block: TextBlock, ids: Ids, first_new: int) -> None:
-        for chunk, words in enumerate(self.normalized[first_new:], first_new):
-            if len(words) > MAX_WORD_CHARACTERS:
-                lines_before = int(np.count_nonzero(ids[: np.argmax(ids == chunk)] == 0))
-                check_word_lengths(words, block.path, block.line_number(lines_before))
+    def raw_counts(self) -> Counter[str]:
+        """How often each chunk has occurred."""
+        chunks = "".join(self._chunk_lines).split("\n")[:-1]
+        return Counter(dict(zip(chunks, self._chunk_counts[1:], strict=True)))
+
+    def _add_chunks(self, lines: str) -> None:
+        ids, new_words = self._word_numbers.number(self._normalizer.normalize(lines))
+        self.normalized += new_words.split("\n")[:-1]
+        self._chunk_lines.append(lines)
+        ends = _words_before_line_ends(ids) + len(self._words)
+        self._chunk_counts.frombytes(np.zeros_like(ends).tobytes())
+        self._offsets.frombytes(ends.tobytes())
+        self._words.frombytes(ids[ids != LINE_END_ID].tobytes())
+
+    def _refuse_long_word(self, block: TextBlock, ids: Ids, first_new: int) -> None:
+        for word_id, word in enumerate(self.normalized[first_new:], first_new):
+            if len(word) > MAX_WORD_CHARACTERS:
+                lines_before = np.count_nonzero(ids[: np.argmax(ids == word_id)] == LINE_END_ID)
+                check_word_lengths(word, block.path, block.line_number(int(lines_before)))
 
 
-def _split_chunks(text: str) -> Iterator[bytes]:
-    """Bytes hash faster than strings, and small slices keep them in the processor's cache."""
-    data = text.encode(errors="surrogatepass").replace(b"\n", b" %b " % _LINE_END)
-    cuts = [0]
-    while cuts[-1] < len(data):
-        cuts.append(data.find(b" ", cuts[-1] + _SLICE_BYTES) + 1 or len(data))
-    return chain.from_iterable(data[start:end].split() for start, end in pairwise(cuts))
-
-
-def _decode_lines(chunks: Iterable[bytes]) -> str:
-    return b"\n".join(chunks).decode(errors="surrogatepass")
+def _words_before_line_ends(ids: Ids) -> Offsets:
+    line_ends = np.flatnonzero(ids == LINE_END_ID)
+    return line_ends - np.arange(len(line_ends))
 
 
 def check_word_lengths(words: str, path: Path, line: int) -> None:
@@ -96,13 +107,12 @@ def normalize_blocks(blocks: Iterable[TextBlock], normalizer: Normalizer) -> Cor
     """Normalise and number a stream of text."""
     chunker = ChunkNormalizer(normalizer)
     ids = np.concatenate([np.empty(0, np.int32), *map(chunker.number, blocks)])
-    line_lengths = np.diff(np.flatnonzero(ids == 0), prepend=-1)
-    chunks = TokenText(chunker.chunks, ids, offsets_of(line_lengths))
-    table = TokenText.from_sentences(
-        words.split(" ") if words else () for words in chunker.normalized
-    )
-    raw_counts = dict(zip(chunks.vocabulary[1:], chunks.counts()[1:].tolist(), strict=True))
-    return Corpus(chunks.expand(table), Counter(raw_counts))
+    words = chunker.normalized[2:]
+    renumbered = np.arange(1, len(RESERVED) + len(words), dtype=np.int32)
+    renumbered[chunker.normalized.index(UNKNOWN)] = UNKNOWN_ID
+    offsets = np.append(0, _words_before_line_ends(ids))
+    text = TokenText([*RESERVED, *words], renumbered[ids[ids != LINE_END_ID]], offsets)
+    return Corpus(text, chunker.raw_counts())
 
 
 def normalize_lines(lines: Iterable[str], normalizer: Normalizer) -> TokenText:

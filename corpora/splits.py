@@ -3,12 +3,10 @@
 from hashlib import blake2b
 
 import numpy as np
-from numpy.typing import NDArray
 
 from corpora.errors import InputError
+from corpora.hashing import Hashes, scramble
 from corpora.tokens import TokenText
-
-Hashes = NDArray[np.uint64]
 
 MIN_DISTINCT_SENTENCES = 3
 _USUAL_SHARE, _LARGEST_SHARE = 0.05, 0.1
@@ -25,7 +23,7 @@ def hold_out(
     """
     if not (dev or test):
         return text, None, None
-    hashes = _scramble(sentence_hashes(text) ^ np.frombuffer(_digest(str(seed)), "<u8"))
+    hashes = scramble(sentence_hashes(text) ^ np.frombuffer(_digest(str(seed)), "<u8"))
     _, kind_of_sentence, copies = np.unique(hashes, return_inverse=True, return_counts=True)
     if len(copies) < MIN_DISTINCT_SENTENCES:
         raise InputError(
@@ -61,7 +59,7 @@ def sentence_hashes(text: TokenText) -> Hashes:
     word_hashes[used] = np.frombuffer(digests, "<u8")
     positions = np.arange(len(text.ids)) - np.repeat(text.offsets[:-1], text.lengths)
     sums = np.zeros(len(text.ids) + 1, np.uint64)
-    np.cumsum(_scramble(word_hashes[text.ids] + positions.view(np.uint64)), out=sums[1:])
+    np.cumsum(scramble(word_hashes[text.ids] + positions.view(np.uint64)), out=sums[1:])
     return np.diff(sums[text.offsets])
 
 
@@ -72,12 +70,3 @@ def _held_out_size(distinct: int) -> int:
 
 def _digest(word: str) -> bytes:
     return blake2b(word.encode(), digest_size=8).digest()
-
-
-def _scramble(values: Hashes) -> Hashes:
-    """The SplitMix64 finaliser, in place."""
-    for shift, multiplier in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
-        values ^= values >> np.uint64(shift)
-        values *= np.uint64(multiplier)
-    values ^= values >> np.uint64(31)
-    return values

@@ -19,7 +19,7 @@ def _size(statistics: dict[str, Any]) -> Iterator[str]:
     yield _row(statistics["sentences"], f"sentences, on {statistics['lines']:,} lines")
     yield _row(words, f"words; the longest sentence has {statistics['longest_sentence']:,}")
     yield _row(statistics["word_types"], "word types")
-    yield _row(once, f"seen once: expect a word OOV rate of {once / words:.1%} or more")
+    yield _row(once, f"seen once, so expect about {once / words:.1%} OOV words in more such text")
 
 
 def _growth(statistics: dict[str, Any]) -> Iterator[str]:
