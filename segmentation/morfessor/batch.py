@@ -94,11 +94,11 @@ class WordBatch:
         numbers: Ids = np.cumsum(np.bincount(atoms) > 0, dtype=np.int32) - np.int32(1)
         return numbers[atoms]
 
-    def spaced(self, starts: Mask) -> list[str]:
-        """Each word, none of them empty, with spaces between its pieces."""
+    def joined(self, starts: Mask, separator: str) -> list[str]:
+        """Each training word with a separator between its pieces."""
         places = np.flatnonzero(starts)
-        separators = np.where(self.word_starts()[places], 0, ord(" "))
-        return _text(np.insert(self.codes, places, separators)).split("\0")[1:]
+        marks = np.where(self.word_starts()[places], 0, ord("\n"))
+        return _text(np.insert(self.codes, places, marks)).replace("\n", separator).split("\0")[1:]
 
 
 def number_pieces(codes: Ids, starts: Mask) -> tuple[list[str], Ids]:

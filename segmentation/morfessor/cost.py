@@ -41,30 +41,35 @@ _LOG_TWO_PI = math.log(2 * math.pi)
 
 def log_table(largest: int) -> Floats:
     """`n ln n` and `ln n!` in turn for each `n`, as far as memory should go."""
-    size = min(max(largest + 1, _EXACT_FACTORIALS), _MAX_TABULATED)
-    table = np.zeros((size, 2))
-    numbers = np.arange(1.0, size)
-    logs = np.log(numbers)
-    table[1:, 0] = numbers * logs
-    table[1:, 1] = table[1:, 0] - numbers + 0.5 * (logs + _LOG_TWO_PI)
-    table[1:_EXACT_FACTORIALS, 1] = np.cumsum(logs[: _EXACT_FACTORIALS - 1])
-    return table.ravel()
+    logs = np.zeros(2 * min(max(largest + 1, _EXACT_FACTORIALS), _MAX_TABULATED))
+    _tabulate(logs)
+    return logs
+
+
+@lean_kernel
+def _tabulate(logs: Floats) -> None:
+    for number in range(1, len(logs) // 2):
+        logs[2 * number] = n_log_n(logs[:0], number)
+        if number < _EXACT_FACTORIALS:
+            logs[2 * number + 1] = logs[2 * number - 1] + math.log(number)
+        else:
+            logs[2 * number + 1] = log_factorial(logs[:0], number)
 
 
 @lean_kernel
 def n_log_n(logs: Floats, number: int) -> Any:
     """`n ln n`, and 0 for `n` below 2."""
-    if 2 * number < len(logs):
-        return logs[np.uint64(2 * max(number, 0))]
-    return number * math.log(number)
+    if np.uint64(2 * number) < np.uint64(len(logs)):
+        return logs[np.uint64(2 * number)]
+    return number * math.log(number) if number > 0 else 0.0
 
 
 @lean_kernel
 def log_factorial(logs: Floats, number: int) -> Any:
     """`ln n!`, by Stirling's formula from 20 on, and 0 for `n` below 2."""
-    if 2 * number < len(logs):
-        return logs[np.uint64(2 * max(number, 0) + 1)]
-    return (number + 0.5) * math.log(number) - number + 0.5 * _LOG_TWO_PI
+    if np.uint64(2 * number) < np.uint64(len(logs)):
+        return logs[np.uint64(2 * number + 1)]
+    return (number + 0.5) * math.log(number) - number + 0.5 * _LOG_TWO_PI if number > 0 else 0.0
 
 
 @lean_kernel

@@ -68,15 +68,25 @@ def tag_of(key: Any) -> Any:
 
 
 @lean_kernel
+def _home_slot(tags: NDArray[np.uint8], key: Any) -> Any:
+    return (key >> np.uint64(32)) & np.uint64(len(tags) - 1)
+
+
+@lean_kernel
+def touch(tags: NDArray[np.uint8], nodes: Records, key: Any) -> Any:
+    """Read the likely node of a key with no branch, so that many such reads overlap."""
+    slot = _home_slot(tags, key)
+    return nodes[slot * np.uint64(tags[slot] == tag_of(key))]["length"]
+
+
+@lean_kernel
 def find_slot(tags: NDArray[np.uint8], nodes: Records, key: Any, length: int) -> Any:
     """The slot of a string, or else the free slot in which it belongs."""
-    last = np.uint64(len(tags) - 1)
-    slot = (key >> np.uint64(32)) & last
-    tag = tag_of(key)
+    slot, tag = _home_slot(tags, key), tag_of(key)
     while tags[slot]:
         if tags[slot] == tag and nodes[slot]["key"] == key and nodes[slot]["length"] == length:
             break
-        slot = (slot + np.uint64(1)) & last
+        slot = (slot + np.uint64(1)) & np.uint64(len(tags) - 1)
     return slot
 
 

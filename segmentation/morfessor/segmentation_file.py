@@ -24,8 +24,8 @@ _PICKLE_STARTS = (b"\x80\x02", b"\x80\x03", b"\x80\x04", b"\x80\x05")
 
 def format_segmentation(words: WordList, starts: Mask) -> bytes:
     """The file for a segmentation of the training words."""
-    pairs = zip(words.counts.tolist(), words.batch.spaced(starts), strict=True)
-    lines = [f"{count} {spaced.replace(' ', ' + ')}\n" for count, spaced in pairs]
+    pairs = zip(words.counts.tolist(), words.batch.joined(starts, " + "), strict=True)
+    lines = [f"{count} {analysis}\n" for count, analysis in pairs]
     return "".join(["# Morfessor Baseline segmentation by lm-builder\n", *lines]).encode()
 
 

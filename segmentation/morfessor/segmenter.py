@@ -4,28 +4,25 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
-from typing import Annotated, Literal, Self
+from typing import Annotated, Self
 
 import numpy as np
 from pydantic import Field, model_validator
 
-from corpora.errors import InputError
-from corpora.files import read_versioned_json, write_json
-from corpora.settings import Settings, parse_settings
 from segmentation.graphemes import Graphemes
 from segmentation.morfessor.batch import WordBatch
 from segmentation.morfessor.categories import LABELS
 from segmentation.morfessor.lexicon import Lexicon
 from segmentation.morfessor.viterbi import FORBIDDEN
 from segmentation.segmenter import Cuts, Segmenter
+from segmentation.stored import Stored
 
 _LEXICON_FILE = "morfessor.json"
 _SEGMENTATION_FILE = "segmentation.txt"
 _Cost = Annotated[float, Field(ge=0, le=FORBIDDEN)]
 
 
-class _StoredLexicon(Settings):
-    format_version: Literal[1] = 1
+class _StoredLexicon(Stored):
     morphs: list[str]
     emissions: list[list[_Cost]]
     """By state, then by morph."""
@@ -79,21 +76,14 @@ class MorfessorSegmenter(Segmenter):
             transitions=self.lexicon.transitions.tolist(),
             fixed=dict(self.lexicon.fixed),
         )
-        write_json(folder / _LEXICON_FILE, stored.model_dump(mode="json"))
+        stored.write(folder / _LEXICON_FILE)
         if self.segmentation is not None:
             (folder / _SEGMENTATION_FILE).write_bytes(self.segmentation)
 
     @classmethod
     def load(cls, folder: Path, graphemes: Graphemes | None) -> "MorfessorSegmenter":
         """Read what `save` wrote. Cutting does not need the segmentation file."""
-        path, segmentation = folder / _LEXICON_FILE, folder / _SEGMENTATION_FILE
-        values = read_versioned_json(path, 1)
-        try:
-            stored = parse_settings(_StoredLexicon, values)
-        except InputError as error:
-            raise InputError(f"{error}; restore the file", path) from error
+        stored, listing = _StoredLexicon.read(folder / _LEXICON_FILE), folder / _SEGMENTATION_FILE
         emissions = np.array(stored.emissions).T.copy()
         lexicon = Lexicon(stored.morphs, emissions, np.array(stored.transitions), stored.fixed)
-        return cls(
-            lexicon, graphemes, segmentation.read_bytes() if segmentation.is_file() else None
-        )
+        return cls(lexicon, graphemes, listing.read_bytes() if listing.is_file() else None)

@@ -38,9 +38,9 @@ def undo_unrelated_cuts(
 def _unrelated(word: str, cuts: Cuts, vectors: Vectors, threshold: float) -> Iterator[int]:
     for cut in cuts:
         stem = _stem(word, cut)
-        if len(stem) >= _SHORTEST_STEM and stem in vectors:
-            if vectors[word] @ vectors[stem] < threshold:
-                yield cut
+        comparable = len(stem) >= _SHORTEST_STEM and stem in vectors
+        if comparable and vectors[word] @ vectors[stem] < threshold:
+            yield cut
 
 
 def _stem(word: str, cut: int) -> str:

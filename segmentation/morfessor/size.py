@@ -28,7 +28,8 @@ def grow_to(
     """
     words = engine.words
     engine.corpus_weight = _WORDS_A_MORPH * min(size, len(words.counts)) / int(words.counts.sum())
-    goal = _MARGIN * size
+    # No weight gives fewer morphs than there are atoms.
+    goal = max(_MARGIN * size, int(words.batch.number_atoms().max()) + 1)
     for _ in range(_MAX_ROUNDS):
         lexicon = build(_steer(engine, goal))
         reached = len(reserved.union(_used_morphs(lexicon, words)))

@@ -19,6 +19,7 @@ from segmentation.morfessor.nodes import (
     hash_atoms,
     span_key,
     tag_of,
+    touch,
 )
 
 _TIE = 1e-7
@@ -97,16 +98,20 @@ def _change_count(model: Model, atoms: Ids, start: int, end: int, change: int) -
 
 
 @lean_kernel
-def _price_spellings(model: Model, atoms: Ids, start: int, end: int, backward: bool) -> None:
-    """Note what spelling each prefix, or suffix, as a new morph does to the atoms' term."""
+def _price_spellings(model: Model, atoms: Ids, start: int, end: int) -> None:
+    """Note what spelling each prefix, and each suffix, as a new morph does to the atoms' term."""
     counts, cost = model.atom_counts, 0.0
-    for step in range(end - start):
-        atom = atoms[end - 1 - step if backward else start + step]
+    for place in range(start, end):
+        atom = np.uint32(atoms[place])
         cost += n_log_n(model.logs, counts[atom]) - n_log_n(model.logs, counts[atom] + 1)
         counts[atom] += 1
-        model.spelling[2 * (step + 1) + backward] = cost
+        model.spelling[2 * (place + 1 - start)] = cost
+    # Taking the atoms away again from the left leaves each suffix in turn.
     for place in range(start, end):
-        counts[atoms[place]] -= 1
+        model.spelling[2 * (end - place) + 1] = cost
+        atom = np.uint32(atoms[place])
+        counts[atom] -= 1
+        cost -= n_log_n(model.logs, counts[atom]) - n_log_n(model.logs, counts[atom] + 1)
 
 
 @lean_kernel
@@ -181,8 +186,7 @@ def _resplit(model: Model, atoms: Ids, start: int, end: int) -> int:
     slot = _slot(model, start, end)
     count = model.nodes[slot]["count"]
     _change_count(model, atoms, start, end, -count)
-    for backward in (False, True):
-        _price_spellings(model, atoms, start, end, backward)
+    _price_spellings(model, atoms, start, end)
     best = _new_morph_cost(model, slot, count) + model.spelling[2 * (end - start)]
     best += size_cost(model.logs, model.totals[0], count, _ONE, end - start)
     split = 0
@@ -196,6 +200,16 @@ def _resplit(model: Model, atoms: Ids, start: int, end: int) -> int:
 
 
 @lean_kernel
+def _warm_cache(model: Model, length: int, atoms: Ids, next_part: int) -> None:
+    """Fetch this part's halves and the next part's atoms at once, not one after another."""
+    total = atoms[next_part] + touch(model.tags, model.nodes, model.hashes[length])
+    for cut in range(1, length):
+        total += touch(model.tags, model.nodes, model.hashes[cut])
+        total += touch(model.tags, model.nodes, span_key(model.hashes, cut, length))
+    model.leaves[0] = total  # A result that nothing used would be optimised away.
+
+
+@lean_kernel
 def optimize_parts(model: Model, atoms: Ids, starts: Offsets, ends: Offsets, stack: Offsets) -> int:
     """Resplit each part and then its halves. Returns how many were done before room ran out."""
     for part in range(len(starts)):
@@ -203,6 +217,7 @@ def optimize_parts(model: Model, atoms: Ids, starts: Offsets, ends: Offsets, sta
             return part
         word = atoms[starts[part] : ends[part]]
         hash_atoms(word, model.hashes)
+        _warm_cache(model, len(word), atoms, starts[min(part + 1, len(starts) - 1)])
         start = depth = _ZERO
         stack[0] = len(word)
         while depth >= 0:

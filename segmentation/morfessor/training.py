@@ -42,6 +42,8 @@ def train(settings: MorfessorSettings, text: TrainingWords) -> MorfessorSegmente
     if settings.path:
         words, starts = read_segmentation(settings.path, text.normalizer, graphemes)
         lexicon = _Refiner(settings, text, words, seed).lexicon(starts)
+        if settings.vocab_size:
+            words = _word_list(settings, text, whole, graphemes)
     else:
         words = _word_list(settings, text, whole, graphemes)
         refiner = _Refiner(settings, text, words, seed)

@@ -81,18 +81,18 @@ def learn_vectors(text: TokenText, seed: int) -> Vectors:
     common = np.argsort(-counts, kind="stable")[:_MAX_WORDS]
     common = common[counts[common] >= _MIN_COUNT]
     rows, columns, weights = _mutual_information(text, common)
-    # Subspace iteration finds the leading eigenvectors of the symmetric matrix.
+    # Subspace iteration: each word ends as its row of the matrix in the leading eigenspace.
     shape = (len(common), min(_DIMENSIONS, len(common)))
     product = np.random.default_rng(seed).standard_normal(shape, np.float32)
     for _ in range(_POWER_STEPS + 1):
         basis = np.ascontiguousarray(np.linalg.qr(product)[0], np.float32)
         product = np.zeros(shape, np.float32)
         _multiply(rows, columns, weights, basis, product)
-    norms = np.linalg.norm(basis, axis=1)
+    norms = np.linalg.norm(product, axis=1)
     return {
-        text.vocabulary[word]: basis[row] / norms[row]
+        text.vocabulary[word]: product[row] / norms[row]
         for row, word in enumerate(common.tolist())
-        if product[row].any() and norms[row]
+        if norms[row]
     }
 
 
