@@ -1,48 +1,225 @@
-"""Interpolated modified Kneser-Ney estimation."""
+"""Interpolated modified Kneser-Ney estimation, with the same result as `lmplz`."""
 
+import math
 from collections.abc import Sequence
+from functools import partial
+from itertools import compress, pairwise
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from corpora.reserved import SENTENCE_START_ID
-from corpora.tokens import TokenText, offsets_of
-from lm_builder.ngram.counting import count_ngrams
-from lm_builder.ngram.discounts import FALLBACK_DISCOUNTS, closed_form_discounts
+from corpora.compiled import inline_kernel, kernel
+from corpora.errors import InputError
+from corpora.progress import log, progress
+from corpora.reserved import RESERVED, SENTENCE_START_ID
+from corpora.tokens import Floats, Ids, Offsets, TokenText
+from lm_builder.ngram.counting import CountedOrder, count_orders
+from lm_builder.ngram.discounts import FALLBACK_DISCOUNTS, Discounts, closed_form_discounts
+from lm_builder.ngram.last_ngram import last_ngram_counts
 from lm_builder.ngram.model import NgramModel
-from lm_builder.ngram.trie import NEVER, Level, parents_of
+from lm_builder.ngram.parallel import ordered_map
+from lm_builder.ngram.storage import Workspace
+from lm_builder.ngram.trie import DECIMALS, MAX_NODES, MAX_ORDER, NEVER, StoredLevel, Weights
+from lm_builder.ngram.windows import UnitStream
+
+Mask = NDArray[np.bool_]
+_TALLIED_COUNTS = 4
 
 
 def estimate(
     text: TokenText, order: int, prune: Sequence[int] = (), memory: int | None = None
 ) -> NgramModel:
-    """Estimate a model over exactly `text.vocabulary`."""
-    counted = count_ngrams(text, order)
-    size = len(text.vocabulary)
-    thresholds = [*prune, *[prune[-1] if prune else 0] * order]
-    lower = np.full(size, 1 / (size - 1))
-    parents, contexts = np.zeros(size, np.int32), 1
-    rows = []
-    for index, level in enumerate(counted):
-        adjusted = level.counts.copy()
-        if index + 1 < order:
-            left = np.bincount(counted[index + 1].suffix, minlength=len(adjusted))
-            adjusted = np.where(left > 0, left, adjusted)
-        kept = level.counts > (thresholds[index] if index else -1)
-        if index:
-            parents, contexts = parents_of(counted[index - 1].first_child), len(lower)
-            lower = lower[level.suffix]
-        else:
-            adjusted[SENTENCE_START_ID] = 0
-        found = closed_form_discounts(np.bincount(np.minimum(adjusted, 5), minlength=5)[1:5])
-        taken = np.array([0, *(found or FALLBACK_DISCOUNTS)])[np.minimum(adjusted, 3)]
-        taken = np.where(kept, taken, adjusted)
-        total = np.bincount(parents, adjusted, contexts)
-        backoff = np.where(total > 0, np.bincount(parents, taken, contexts), 1) / total.clip(1)
-        lower = (adjusted - taken) / total.clip(1)[parents] + backoff[parents] * lower
-        rows.append([level.tokens[kept], [], np.log10(lower[kept]).clip(None, 0), [], kept])
-        if index:
-            below = rows[-2]
-            below[1] = offsets_of(np.bincount(parents[kept], minlength=contexts)[below[4]])
-            below[3] = np.log10(backoff[below[4]])
-    rows[0][2][SENTENCE_START_ID] = NEVER
-    return NgramModel(text.vocabulary, [Level(*row[:4]) for row in rows])
+    """Estimate a model over exactly `text.vocabulary`.
+
+    `prune` drops n-grams seen at most so often: one count an order, and the last repeats.
+    Unigrams always stay. Beyond `memory` bytes, counts and the model itself go to temporary files.
+    """
+    check_order_and_pruning(order, prune)
+    workspace = Workspace.within(memory, order, len(text.ids))
+    model = estimate_stream(UnitStream.of(text, workspace), text.vocabulary, order, prune)
+    return model if memory else NgramModel(model.units, model.levels)
+
+
+def check_order_and_pruning(order: int, prune: Sequence[int]) -> None:
+    """Refuse settings that give no model."""
+    if not 1 <= order <= MAX_ORDER:
+        raise InputError(f"the order must be from 1 to {MAX_ORDER}, not {order}")
+    if any(lower > higher for lower, higher in pairwise([0, *prune])):
+        raise InputError(
+            "pruning counts must not be negative or fall from one order to the next; "
+            "write them like 0,0,1"
+        )
+
+
+def estimate_stream(
+    stream: UnitStream,
+    units: Sequence[str],
+    order: int,
+    prune: Sequence[int] = (),
+    prune_units: bool = False,
+) -> NgramModel:
+    """Estimate a model whose levels stay in the stream's workspace.
+
+    With `prune_units`, the first count of `prune` removes units from the vocabulary.
+    """
+    thresholds = [min(count, MAX_NODES) for count in prune] or [0]
+    thresholds += thresholds[-1:] * order
+    kept_units = stream.unit_counts > (thresholds[0] if prune_units and thresholds[0] else -1)
+    kept_units[: len(RESERVED)] = True
+    smoother = _Smoother(stream.workspace, kept_units)
+    miscounted = last_ngram_counts(stream, order)
+    fallbacks = []
+    with progress("Estimating n-grams", order) as bar:
+        for length, counted in enumerate(count_orders(stream, order), 1):
+            discounts = closed_form_discounts(_count_of_counts(counted, miscounted.get(length)))
+            if discounts is None:
+                fallbacks.append(str(length))
+            smoother.add_order(
+                counted, discounts or FALLBACK_DISCOUNTS, thresholds[length - 1], length == order
+            )
+            bar.advance()
+    if fallbacks:
+        log.info(
+            f"The counts of order {', '.join(fallbacks)} give no discounts, as is usual with "
+            "little text or few units: falling back to 0.5, 1 and 1.5 there."
+        )
+    kept = units if kept_units.all() else list(compress(units, kept_units))
+    return NgramModel(kept, smoother.levels)
+
+
+def _adjusted(counts: Ids, left_counts: Ids) -> Ids:
+    """The number of left units; the raw count where none are counted: after `<s>`, or on top."""
+    return np.where(left_counts, left_counts, counts)
+
+
+def _count_of_counts(counted: CountedOrder, miscounted: tuple[int, int] | None) -> list[int]:
+    """How many n-grams have the adjusted counts 1, 2, 3 and 4."""
+
+    def tally(counts: Ids) -> Offsets:
+        return np.array([np.count_nonzero(counts == k + 1) for k in range(_TALLIED_COUNTS)])
+
+    def tally_block(block: slice) -> Offsets:
+        return tally(_adjusted(counted.counts(block), counted.left_counts(block)))
+
+    total = np.zeros(_TALLIED_COUNTS, np.int64)
+    for part in ordered_map(tally_block, counted.buckets.workspace.blocks(len(counted))):
+        total += part
+    if miscounted:
+        raw, adjusted = miscounted
+        total += tally(np.array(raw)) - tally(np.array(adjusted))
+    return list(total.tolist())
+
+
+class _Smoothed(NamedTuple):
+    """Two arrays over kept contexts, two over their kept children, two over all children."""
+
+    first_child: Ids
+    log10_backoff: Weights
+    tokens: Ids
+    log10_probability: Weights
+    probability: Weights
+    kept: Mask
+
+
+class _Smoother:
+    """Turns the counts of each order into a level, and completes the level below."""
+
+    def __init__(self, workspace: Workspace, kept_units: Mask):
+        self.levels: list[StoredLevel] = []
+        self._workspace = workspace
+        self._kept_units = kept_units
+        self._new_ids = np.cumsum(kept_units, dtype=np.int32) - np.int32(1)
+        self._kept_contexts = workspace.column(np.bool_)
+        self._kept_contexts.append([True])
+        self._suffix_probabilities = workspace.column(np.float32)
+        self._suffix_probabilities.append(np.full(len(kept_units), 1 / (kept_units.sum() - 1)))
+
+    def add_order(
+        self, counted: CountedOrder, discounts: Discounts, threshold: int, is_top: bool
+    ) -> None:
+        """Take in the next order."""
+        workspace = self._workspace
+        level = StoredLevel.empty(workspace)
+        probabilities, kept_ngrams = workspace.column(np.float32), workspace.column(np.bool_)
+        smooth = partial(self._smooth, counted, np.array([0, *discounts]), threshold)
+        for block in ordered_map(smooth, workspace.families(counted.first_sibling)):
+            if self.levels:
+                self.levels[-1].first_child.append(block.first_child + len(level))
+                self.levels[-1].log10_backoff.append(block.log10_backoff)
+            level.tokens.append(block.tokens)
+            level.log10_probability.append(block.log10_probability)
+            if not is_top:
+                probabilities.append(block.probability)
+                kept_ngrams.append(block.kept)
+        if self.levels:
+            self.levels[-1].first_child.append([len(level)])
+        self.levels.append(level)
+        if not is_top:
+            self._kept_contexts = kept_ngrams
+            self._suffix_probabilities = counted.pass_up(probabilities)
+
+    def _smooth(
+        self, counted: CountedOrder, discounts: Floats, threshold: int, family: tuple[slice, Ids]
+    ) -> _Smoothed:
+        contexts, first_child = family
+        block = slice(first_child[0], first_child[-1])
+        counts = counted.counts(block)
+        kept = counts > threshold if self.levels else self._kept_units
+        probability, log10_probability, log10_backoff, first_kept = _interpolate(
+            first_child - first_child[0], _adjusted(counts, counted.left_counts(block)), kept,
+            discounts, self._suffix_probabilities[block],
+        )  # fmt: skip
+        if not self.levels:
+            log10_probability[SENTENCE_START_ID] = NEVER
+        tokens, stays = counted.tokens[block][kept], self._kept_contexts[contexts]
+        if not self._kept_units.all():
+            tokens = self._new_ids[tokens]
+        return _Smoothed(
+            first_kept[stays],
+            log10_backoff[stays],
+            tokens,
+            log10_probability[kept],
+            probability,
+            kept,
+        )
+
+
+@kernel
+def _interpolate(
+    first_child: Ids, counts: Ids, kept: Mask, discounts: Floats, suffix_probabilities: Weights
+) -> tuple[Weights, Weights, Weights, Ids]:
+    """Discount the children of each context, and share out what that frees by the order below.
+
+    A pruned child frees its whole count. Returns each child's probability and its log10, and
+    each context's log10 back-off weight and first child among those that are kept.
+    """
+    probabilities = np.empty(len(counts), np.float32)
+    log10_probabilities = np.empty(len(counts), np.float32)
+    log10_backoffs = np.empty(len(first_child) - 1, np.float32)
+    first_kept = np.empty(len(first_child) - 1, np.int32)
+    kept_so_far = 0
+    for context in range(len(first_kept)):
+        first_kept[context] = kept_so_far
+        total = freed = 0.0
+        for child in range(first_child[context], first_child[context + 1]):
+            total += counts[child]
+            freed += discounts[min(counts[child], 3)] if kept[child] else counts[child]
+            kept_so_far += kept[child]
+        if not total:
+            total = freed = 1.0
+        log10_backoffs[context] = _rounded_log10(freed / total)
+        for child in range(first_child[context], first_child[context + 1]):
+            own = counts[child] - discounts[min(counts[child], 3)]
+            probabilities[child] = (own + freed * suffix_probabilities[child]) / total
+            log10_probabilities[child] = _rounded_log10(probabilities[child])
+    return probabilities, log10_probabilities, log10_backoffs, first_kept
+
+
+@inline_kernel
+def _rounded_log10(probability: float) -> float:
+    """Rounded as in an ARPA file, so that a saved model scores exactly like this one."""
+    scale = 10.0**DECIMALS
+    return min(
+        float(np.rint(math.log(np.float64(probability)) * (scale / math.log(10)))) / scale, 0.0
+    )

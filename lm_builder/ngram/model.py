@@ -11,7 +11,7 @@ from lm_builder.language_model import LanguageModel
 from lm_builder.ngram.automaton import ROOT, Automaton, build_automaton, distribution, step
 from lm_builder.ngram.sampling import sample_sentences
 from lm_builder.ngram.scoring import score_text
-from lm_builder.ngram.trie import Level
+from lm_builder.ngram.trie import Level, StoredLevel
 
 ARPA_NAME = "lm.arpa.gz"
 """The file that holds the model in a model folder."""
@@ -20,19 +20,26 @@ ARPA_NAME = "lm.arpa.gz"
 class NgramModel(LanguageModel):
     """A back-off model of any order. Its states are integers."""
 
-    def __init__(self, units: Sequence[str], levels: Sequence[Level]):
+    def __init__(self, units: Sequence[str], levels: Sequence[Level | StoredLevel]):
         self.units = units
-        self.levels = list(levels)
+        self.stored_levels = list(levels)
+        """The levels wherever they are, for reading by slices."""
+
+    @cached_property
+    def levels(self) -> list[Level]:
+        """The trie, from the unigrams up."""
+        stored = self.stored_levels
+        return [level.mapped() if isinstance(level, StoredLevel) else level for level in stored]
 
     @property
     def order(self) -> int:
         """The length of the longest n-grams."""
-        return len(self.levels)
+        return len(self.stored_levels)
 
     @property
     def ngrams(self) -> int:
         """The number of n-grams of all orders."""
-        return sum(map(len, self.levels))
+        return sum(map(len, self.stored_levels))
 
     @cached_property
     def automaton(self) -> Automaton:
@@ -57,7 +64,7 @@ class NgramModel(LanguageModel):
         return TokenText(self.units, *sample_sentences(self.automaton, sentences, seed))
 
     def summary(self) -> dict[str, Any]:
-        return {"ngrams": self.ngrams, "ngrams_by_order": [len(level) for level in self.levels]}
+        return {"ngrams": self.ngrams, "ngrams_by_order": list(map(len, self.stored_levels))}
 
     def save(self, folder: Path) -> None:
         from lm_builder.ngram.arpa import write_arpa  # That module builds models, too.

@@ -1,6 +1,7 @@
 """Scoring a whole text, one order at a time."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 
@@ -24,14 +25,19 @@ def padded_ids(text: TokenText) -> Ids:
 def score_text(levels: Sequence[Level], text: TokenText) -> Floats:
     """The log10 probability of each token and each `</s>`."""
     padded = padded_ids(text)
+    return score_padded(levels, padded)[padded != SENTENCE_START_ID]
+
+
+def score_padded(levels: Sequence[Level], padded: Ids) -> Floats:
+    """The log10 probability at each position of a stream that starts with `<s>`."""
     scores = levels[0].log10_probability[padded].astype(np.float64)
     nodes = padded.copy()
-    for lower, level in zip(levels, levels[1:], strict=False):
+    for lower, level in pairwise(levels):
         _lengthen_matches(
             padded, nodes, scores, lower.first_child, lower.log10_backoff, level.tokens,
             level.log10_probability,
         )  # fmt: skip
-    return scores[padded != SENTENCE_START_ID]
+    return scores
 
 
 @kernel

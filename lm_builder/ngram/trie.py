@@ -1,12 +1,13 @@
 """The layout of an n-gram model: a forward trie, stored as one level of arrays an order."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
 
 from corpora.compiled import inline_kernel
 from corpora.tokens import Ids
+from lm_builder.ngram.storage import Column, Workspace
 
 Weights = NDArray[np.float32]
 
@@ -15,6 +16,8 @@ MAX_NODES = 2**31 - 2
 """Nodes and text positions are numbered in 32 bits."""
 NEVER = -100.0
 """The log10 probability of `<s>`, and of a unit that a model does not list."""
+DECIMALS = 7
+"""The precision of log10 weights in an ARPA file."""
 ABSENT = -1
 """The node of an n-gram that is not stored."""
 
@@ -42,6 +45,34 @@ class Level:
 
     def __len__(self) -> int:
         return len(self.tokens)
+
+    def as_top(self) -> "Level":
+        """The same n-grams, without children or back-off weights."""
+        return replace(
+            self, first_child=np.zeros(0, np.int32), log10_backoff=np.zeros(0, np.float32)
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class StoredLevel:
+    """A `Level` that may be in temporary files."""
+
+    tokens: Column
+    first_child: Column
+    log10_probability: Column
+    log10_backoff: Column
+
+    @classmethod
+    def empty(cls, workspace: Workspace) -> "StoredLevel":
+        """A level to append to."""
+        return cls(*map(workspace.column, (np.int32, np.int32, np.float32, np.float32)))
+
+    def __len__(self) -> int:
+        return len(self.tokens)
+
+    def mapped(self) -> Level:
+        """The same level as arrays."""
+        return Level(*(column.mapped() for column in vars(self).values()))
 
 
 def parents_of(first_child: Ids) -> Ids:

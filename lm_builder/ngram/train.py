@@ -1,0 +1,99 @@
+"""From a file of units to an ARPA file."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from corpora.errors import InputError
+from corpora.files import STANDARD_STREAM
+from corpora.progress import log
+from corpora.reserved import RESERVED
+from corpora.sizes import parse_size
+from corpora.tokens import TokenText, offsets_of
+from lm_builder.ngram.arpa import write_arpa
+from lm_builder.ngram.estimate import check_order_and_pruning, estimate_stream
+from lm_builder.ngram.fields import UnitTable
+from lm_builder.ngram.model import NgramModel
+from lm_builder.ngram.scoring import padded_ids
+from lm_builder.ngram.storage import RUNTIME_BYTES, Workspace
+from lm_builder.ngram.units import read_unit_list, read_units, unit_blocks
+from lm_builder.ngram.windows import UnitStream, check_length
+
+DEFAULT_MEMORY = 400 << 20
+KENLM_MAX_ORDER = 6
+
+
+def train_ngram(
+    text: Path | str,
+    output: Path | str,
+    *,
+    order: int = 6,
+    prune: Sequence[int] = (),
+    max_ngrams: int | None = None,
+    dev: Path | str | None = None,
+    units: Path | str | None = None,
+    memory: int | str | None = None,
+) -> NgramModel:
+    """Estimate a Kneser-Ney model from a file of units, write it as ARPA and return it.
+
+    `prune` drops n-grams seen at most so often, one count an order. `max_ngrams` instead finds
+    the best model of that size, tuned on `dev`. The file `units` lists units that get a unigram
+    even if `text` lacks them. Beyond `memory`, 400M by default, the work goes to temporary files.
+    """
+    text, output = Path(text), Path(output)
+    memory = parse_size(memory) if isinstance(memory, str) else memory
+    _check_settings(order, prune, max_ngrams, dev is not None, memory)
+    _check_output(output, [Path(path) for path in (text, dev, units) if path is not None])
+    listed = [] if units is None else read_unit_list(Path(units))
+    vocabulary = list(dict.fromkeys([*RESERVED, *listed]))
+    if max_ngrams is None:
+        stream, vocabulary = _read_stream(text, vocabulary, order, memory or DEFAULT_MEMORY)
+        model = estimate_stream(stream, vocabulary, order, prune, prune_units=units is None)
+    else:
+        from lm_builder.ngram.budget import estimate_within_budget
+
+        train = read_units(text)
+        train = train.in_vocabulary(list(dict.fromkeys([*vocabulary, *train.vocabulary])))
+        held_out = None if dev is None else read_units(Path(dev))
+        model = estimate_within_budget(train, held_out, order, max_ngrams, memory)
+    write_arpa(model, output)
+    if model.order > KENLM_MAX_ORDER:
+        log.warning(
+            f"KenLM, and decoders built on it, read up to order {KENLM_MAX_ORDER}; "
+            f"for this model, build it with MAX_ORDER={model.order}."
+        )
+    return model
+
+
+def _check_settings(
+    order: int, prune: Sequence[int], max_ngrams: int | None, has_dev: bool, memory: int | None
+) -> None:
+    check_order_and_pruning(order, prune)
+    if len(prune) > order:
+        raise InputError(f"--prune has {len(prune)} counts for order {order}; give one an order")
+    if max_ngrams is None and has_dev:
+        raise InputError("--dev tunes a model of a given size; add --max-ngrams or leave it out")
+    if max_ngrams is not None and prune:
+        raise InputError("--prune and --max-ngrams both set the size; keep one of them")
+    if memory is not None and memory < RUNTIME_BYTES:
+        log.warning(
+            f"The program itself takes up to {RUNTIME_BYTES >> 20}M, so it needs that much."
+        )
+
+
+def _check_output(output: Path, inputs: list[Path]) -> None:
+    if output.is_dir():
+        raise InputError("this is a folder; name a file to write", output)
+    if output != STANDARD_STREAM and output.resolve() in map(Path.resolve, inputs):
+        raise InputError("this is also an input; name another file to write", output)
+
+
+def _read_stream(
+    path: Path, vocabulary: Sequence[str], order: int, memory: int
+) -> tuple[UnitStream, list[str]]:
+    """Read a text into a column, never whole into memory. Also returns all its units."""
+    table, padded = UnitTable(vocabulary), Workspace.within(memory, order).column()
+    for ids, lengths in unit_blocks(path, table):
+        padded.append(padded_ids(TokenText((), ids, offsets_of(lengths))))
+        check_length(len(padded))
+    units = table.units()
+    return UnitStream(padded, len(units), Workspace.within(memory, order, len(padded))), units
