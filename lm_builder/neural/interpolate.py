@@ -8,22 +8,18 @@ from typing import Annotated, Any, Literal
 import numpy as np
 from pydantic import Field
 
-from corpora.files import write_json
 from corpora.reserved import SENTENCE_END_ID
-from corpora.settings import Settings
+from corpora.stored import Stored
 from corpora.tokens import Floats, TokenText, offsets_of
-from lm_builder.language_model import LanguageModel, TrainingUnits
+from lm_builder.language_model import MAX_SAMPLED_UNITS, LanguageModel, TrainingUnits
 from lm_builder.neural.composite import CompositeSettings
-from lm_builder.neural.settings import MAX_SAMPLED_UNITS
-from lm_builder.neural.stored import read_stored
 from lm_builder.ngram.mixture import mixture_weights
 
 WEIGHT_FILE = "interpolation.json"
 Weight = Annotated[float, Field(gt=0, lt=1)]
 
 
-class _StoredWeight(Settings):
-    format_version: Literal[1] = 1
+class _StoredWeight(Stored):
     neural_weight: Weight
 
 
@@ -66,7 +62,7 @@ class InterpolatedModel(LanguageModel):
         self.neural.save(folder)
         self.ngram.save(folder)
         stored = _StoredWeight(neural_weight=self.neural_weight)
-        write_json(folder / WEIGHT_FILE, stored.model_dump())
+        stored.write(folder / WEIGHT_FILE)
 
     def _mix(self, neural: Floats | float, ngram: Floats | float) -> Floats:
         mixed: Floats = np.logaddexp(
@@ -103,7 +99,7 @@ class InterpolateSettings(CompositeSettings):
         return InterpolatedModel(*models, weight)
 
     def load(self, folder: Path, units: Sequence[str]) -> LanguageModel:
-        weight = read_stored(_StoredWeight, folder / WEIGHT_FILE).neural_weight
+        weight = _StoredWeight.read(folder / WEIGHT_FILE).neural_weight
         return InterpolatedModel(
             self.neural.load(folder, units), self.ngram.load(folder, units), weight
         )

@@ -3,23 +3,21 @@
 import math
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
 from pydantic import Field
 from torch import Tensor
 
-from corpora.files import write_json
 from corpora.reserved import SENTENCE_START_ID
-from corpora.settings import Settings
+from corpora.stored import Stored
 from corpora.tokens import Floats, TokenText
 from lm_builder.language_model import LanguageModel, TrainingUnits
 from lm_builder.neural.network import Network, State
 from lm_builder.neural.sampling import sample_sentences
 from lm_builder.neural.scoring import score_text
 from lm_builder.neural.settings import LstmSettings, NeuralSettings, TransformerSettings
-from lm_builder.neural.stored import read_stored
 from lm_builder.neural.training import train_network
 from segmentation.training.devices import choose_device, device_of, seeded
 from segmentation.training.weights import load_weights, save_weights
@@ -28,8 +26,7 @@ NETWORK_FILE = "network.json"
 WEIGHTS_FILE = "weights.safetensors"
 
 
-class _StoredNetwork(Settings):
-    format_version: Literal[1] = 1
+class _StoredNetwork(Stored):
     settings: LstmSettings | TransformerSettings = Field(discriminator="type")
     dev_word_perplexities: list[float]
 
@@ -64,7 +61,7 @@ class NeuralModel(LanguageModel):
     @classmethod
     def load(cls, folder: Path, units: Sequence[str]) -> "NeuralModel":
         """Read what `save` wrote. A model that was trained on a GPU does not need one."""
-        stored = read_stored(_StoredNetwork, folder / NETWORK_FILE)
+        stored = _StoredNetwork.read(folder / NETWORK_FILE)
         settings = stored.settings.for_corpus(0)
         device = choose_device("cpu" if settings.device == "cpu" else "auto")
         network = load_weights(lambda: settings.build(len(units)), folder / WEIGHTS_FILE)
@@ -74,7 +71,7 @@ class NeuralModel(LanguageModel):
         stored = _StoredNetwork.model_validate(
             {"settings": self.settings, "dev_word_perplexities": self._curve}
         )
-        write_json(folder / NETWORK_FILE, stored.model_dump(mode="json"))
+        stored.write(folder / NETWORK_FILE)
         save_weights(self.network, folder / WEIGHTS_FILE)
 
     def log10_probabilities(self, text: TokenText) -> Floats:

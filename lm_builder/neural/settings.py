@@ -17,8 +17,6 @@ if TYPE_CHECKING:
 Size = Literal["small", "medium", "large"]
 Width = Annotated[int, Field(ge=4, le=8192)]
 MAX_WORD_VOCABULARY = 20_000
-MAX_SAMPLED_UNITS = 10_000
-"""A sampled sentence ends here at the latest."""
 _HEAD_WIDTH = 32
 
 
