@@ -7,14 +7,10 @@ import typer
 
 from corpora.errors import InputError
 from corpora.progress import log
+from lm_builder.cli import ngram_mix, ngram_prune
 from lm_builder.cli.options import new_app
 
 app = new_app("Train, prune and mix n-gram models as ARPA files.")
-
-
-@app.callback()
-def _group() -> None:
-    pass
 
 
 @app.command(no_args_is_help=True)
@@ -56,3 +52,7 @@ def train(
         memory=memory,
     )  # fmt: skip
     log.info(f"Wrote {model.ngrams:,} n-grams over {len(model.units):,} units to {output}.")
+
+
+app.command(no_args_is_help=True)(ngram_prune.prune)
+app.command(no_args_is_help=True)(ngram_mix.mix)

@@ -189,11 +189,11 @@ def _include_unseen_units(counted: CountedOrder, length: int, stream: UnitStream
         column.append(values)
         return column
 
-    seen = stream.unit_counts > 0
+    seen = np.sign(stream.unit_counts)
     if length == 2:
         counted.first_sibling = column_of(counted.first_sibling[:][offsets_of(seen)])
         return
-    seen[SENTENCE_START_ID] = False
+    seen[SENTENCE_START_ID] = 0
     counted.first_sibling = column_of([0, len(seen)])
     counted.tokens = column_of(np.arange(len(seen)))
     counted.first_occurrence = column_of(counted.first_occurrence[:][offsets_of(seen)])

@@ -20,7 +20,7 @@ from lm_builder.ngram.last_ngram import last_ngram_counts
 from lm_builder.ngram.model import NgramModel
 from lm_builder.ngram.parallel import ordered_map
 from lm_builder.ngram.storage import Workspace
-from lm_builder.ngram.trie import DECIMALS, MAX_NODES, MAX_ORDER, NEVER, StoredLevel, Weights
+from lm_builder.ngram.trie import MAX_NODES, MAX_ORDER, NEVER, WEIGHT_SCALE, StoredLevel, Weights
 from lm_builder.ngram.windows import UnitStream
 
 Mask = NDArray[np.bool_]
@@ -219,7 +219,5 @@ def _interpolate(
 @inline_kernel
 def _rounded_log10(probability: float) -> float:
     """Rounded as in an ARPA file, so that a saved model scores exactly like this one."""
-    scale = 10.0**DECIMALS
-    return min(
-        float(np.rint(math.log(np.float64(probability)) * (scale / math.log(10)))) / scale, 0.0
-    )
+    scaled = math.log(np.float64(probability)) * (WEIGHT_SCALE / math.log(10))
+    return min(float(np.rint(scaled)) / WEIGHT_SCALE, 0.0)

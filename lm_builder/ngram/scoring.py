@@ -1,6 +1,6 @@
 """Scoring a whole text, one order at a time."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 import numpy as np
@@ -8,7 +8,10 @@ import numpy as np
 from corpora.compiled import kernel
 from corpora.reserved import SENTENCE_END_ID, SENTENCE_START_ID
 from corpora.tokens import Floats, Ids, TokenText
+from lm_builder.ngram.parallel import ordered_map
 from lm_builder.ngram.trie import ABSENT, Level, Weights, find_child
+
+_BLOCK_UNITS = 1 << 16
 
 
 def padded_ids(text: TokenText) -> Ids:
@@ -22,10 +25,24 @@ def padded_ids(text: TokenText) -> Ids:
     return padded
 
 
+def sentence_blocks(text: TokenText, units: int) -> Iterator[TokenText]:
+    """A text in one or more parts of about so many units."""
+    cuts = text.offsets.searchsorted(np.arange(units, len(text.ids), units))
+    for first, last in pairwise([0, *cuts.tolist(), len(text)]):
+        offsets = text.offsets[first : last + 1]
+        yield TokenText(text.vocabulary, text.ids[offsets[0] : offsets[-1]], offsets - offsets[0])
+
+
 def score_text(levels: Sequence[Level], text: TokenText) -> Floats:
     """The log10 probability of each token and each `</s>`."""
-    padded = padded_ids(text)
-    return score_padded(levels, padded)[padded != SENTENCE_START_ID]
+
+    def score(block: TokenText) -> Floats:
+        padded = padded_ids(block)
+        return score_padded(levels, padded)[padded != SENTENCE_START_ID]
+
+    parts = list(ordered_map(score, sentence_blocks(text, _BLOCK_UNITS)))
+    scores: Floats = np.concatenate(parts)
+    return scores
 
 
 def score_padded(levels: Sequence[Level], padded: Ids) -> Floats:

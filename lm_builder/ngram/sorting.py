@@ -16,6 +16,7 @@ from corpora.tokens import Ids, Offsets, offsets_of
 from lm_builder.ngram.storage import Workspace
 
 Rows = NDArray[np.uint32]
+_USUAL_WIDTH = 6
 
 
 class Field(NamedTuple):
@@ -117,13 +118,18 @@ def _counting_sort(
     rows: Rows, word: int, shift: int, mask: int, class_of: Ids, result: Rows, offsets: Offsets
 ) -> None:
     """Sort by the class of a unit. `offsets` comes as zeros, two more than there are classes."""
+    word, width = np.uint64(word), rows.shape[1]  # type: ignore[assignment]
     for row in range(len(rows)):
-        offsets[class_of[rows[row, word] >> shift & mask] + 2] += 1
+        offsets[np.uint64(class_of[np.uint64(rows[row, word] >> shift & mask)] + 2)] += 1
     for index in range(1, len(offsets)):
         offsets[index] += offsets[index - 1]
     for row in range(len(rows)):
-        cursor = class_of[rows[row, word] >> shift & mask] + 1
+        cursor = np.uint64(class_of[np.uint64(rows[row, word] >> shift & mask)] + 1)
         target = np.uint64(offsets[cursor])
         offsets[cursor] += 1
-        for part in range(rows.shape[1]):
+        # Rows are short, and a constant bound unrolls where a general loop would be vectorised.
+        for part in range(_USUAL_WIDTH):
+            if part < width:
+                result[target, part] = rows[row, part]
+        for part in range(_USUAL_WIDTH, width):
             result[target, part] = rows[row, part]

@@ -14,8 +14,8 @@ from numpy.typing import DTypeLike, NDArray
 from corpora.errors import InputError
 from lm_builder.ngram.parallel import worker_count
 
-RUNTIME_BYTES = 200 << 20
-"""What Python, NumPy and Numba take of a memory limit."""
+RUNTIME_BYTES = 250 << 20
+"""What Python, NumPy, Numba and the blocks of text being read take of a memory limit."""
 _CACHED_BLOCK_ROWS = 1 << 18
 _SMALLEST_BLOCK_ROWS = 1 << 14
 

@@ -42,7 +42,7 @@ def train_ngram(
     text, output = Path(text), Path(output)
     memory = parse_size(memory) if isinstance(memory, str) else memory
     _check_settings(order, prune, max_ngrams, dev is not None, memory)
-    _check_output(output, [Path(path) for path in (text, dev, units) if path is not None])
+    check_output(output, [Path(path) for path in (text, dev, units) if path is not None])
     listed = [] if units is None else read_unit_list(Path(units))
     vocabulary = list(dict.fromkeys([*RESERVED, *listed]))
     if max_ngrams is None:
@@ -80,7 +80,7 @@ def _check_settings(
         )
 
 
-def _check_output(output: Path, inputs: list[Path]) -> None:
+def check_output(output: Path, inputs: list[Path]) -> None:
     if output.is_dir():
         raise InputError("this is a folder; name a file to write", output)
     if output != STANDARD_STREAM and output.resolve() in map(Path.resolve, inputs):

@@ -16,8 +16,8 @@ MAX_NODES = 2**31 - 2
 """Nodes and text positions are numbered in 32 bits."""
 NEVER = -100.0
 """The log10 probability of `<s>`, and of a unit that a model does not list."""
-DECIMALS = 7
-"""The precision of log10 weights in an ARPA file."""
+WEIGHT_SCALE = 1e7
+"""Our ARPA files hold log10 weights to seven decimals."""
 ABSENT = -1
 """The node of an n-gram that is not stored."""
 

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import pairwise
 from typing import Self
 
 import numpy as np
@@ -10,7 +9,7 @@ from numpy.typing import NDArray
 
 from corpora.errors import InputError
 from corpora.tokens import Ids, Offsets, TokenText
-from lm_builder.ngram.scoring import padded_ids
+from lm_builder.ngram.scoring import padded_ids, sentence_blocks
 from lm_builder.ngram.sorting import Field, Rows
 from lm_builder.ngram.storage import Column, Workspace
 from lm_builder.ngram.trie import MAX_NODES
@@ -29,11 +28,8 @@ class UnitStream:
         """Pad a text, a block at a time."""
         check_length(len(text.ids) + 2 * len(text))
         ids = workspace.column()
-        cuts = text.offsets.searchsorted(np.arange(0, len(text.ids), workspace.block_rows))
-        for first, last in pairwise([0, *cuts.tolist(), len(text)]):
-            offsets = text.offsets[first : last + 1]
-            block = text.ids[offsets[0] : offsets[-1]]
-            ids.append(padded_ids(TokenText(text.vocabulary, block, offsets - offsets[0])))
+        for block in sentence_blocks(text, workspace.block_rows):
+            ids.append(padded_ids(block))
         return cls(ids, len(text.vocabulary), workspace)
 
     @cached_property

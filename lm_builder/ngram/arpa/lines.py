@@ -91,7 +91,7 @@ class Entries(NamedTuple):
 def parse_entries(block: Block, order: int) -> Entries:
     """Parse lines of a log10 probability, `order` units and perhaps a back-off weight."""
     fields = Fields.of(block.lines)
-    size = np.count_nonzero(np.diff(fields.first_field))
+    size = int(np.count_nonzero(np.diff(fields.first_field)))
     units = np.empty((min(size * order, len(fields.spans)), 2), np.int32)
     probability, backoff = np.empty((2, size), np.float32)
     problem, field = _parse_lines(*fields, order, units, probability, backoff)

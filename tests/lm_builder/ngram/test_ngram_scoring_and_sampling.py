@@ -8,6 +8,7 @@ import pytest
 from corpora.errors import InputError
 from corpora.reserved import SENTENCE_END_ID
 from corpora.tokens import TokenText
+from lm_builder.ngram import scoring
 from lm_builder.ngram.arpa import read_arpa, write_arpa
 from lm_builder.ngram.estimate import estimate
 from lm_builder.ngram.kenlm_binary import KenlmBinaryModel, is_kenlm_binary
@@ -32,7 +33,8 @@ def stepwise_scores(model, text):
 
 
 @pytest.mark.parametrize(("order", "prune"), [(1, (0,)), (3, (0,)), (5, (0, 1)), (10, (0,))])
-def test_both_scorers_back_off_like_the_definition(order, prune):
+def test_both_scorers_back_off_like_the_definition(monkeypatch, order, prune):
+    monkeypatch.setattr(scoring, "_BLOCK_UNITS", 7)
     model = estimate(TokenText.from_sentences(TRAIN), order, prune)
     expected = plain.sentence_scores(plain.kneser_ney(TRAIN, model.units, order, prune), HELD_OUT)
     text = TokenText.from_sentences(HELD_OUT, model.units)
