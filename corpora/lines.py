@@ -46,7 +46,8 @@ def read_blocks(path: Path, encoding: str = "utf-8") -> Iterator[TextBlock]:
                 before = getattr(error, "object", b"")[: getattr(error, "start", 0)]
                 raise _not_text(encoding, path, line + before.count(b"\n")) from error
             if "\0" in decoded:
-                raise _not_text(encoding, path, line + decoded.count("\n", 0, decoded.index("\0")))
+                place = line + decoded.count("\n", 0, decoded.index("\0"))
+                raise _not_text(encoding, path, place, " (it holds a NUL byte)")
             if not data and (pending or decoded):
                 if line == 1 and "\r" in pending.strip():
                     raise _only_carriage_returns(path, line)
@@ -87,9 +88,9 @@ def _decoder(encoding: str) -> codecs.IncrementalDecoder:
     return codecs.getincrementaldecoder("utf-8-sig" if name == "utf-8" else name)()
 
 
-def _not_text(encoding: str, path: Path, line: int) -> InputError:
+def _not_text(encoding: str, path: Path, line: int, detail: str = "") -> InputError:
     return InputError(
-        f"not {encoding.upper()} text; save the file as UTF-8, or name its `encoding` "
+        f"not {encoding.upper()} text{detail}; save the file as UTF-8, or name its `encoding` "
         "(such as latin2 or utf-16)",
         path,
         line,

@@ -19,6 +19,7 @@ _INVISIBLE = re.compile(
     r"[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\xad\u061c\u200e\u200f\u202a-\u202e"
     r"\u2060-\u2064\u2066-\u2069\ufeff]"
 )
+_COLOUR_CODE = re.compile(r"\x1b\[[0-9;]*m")
 _ZWNJ, _ZWJ, _ZERO_WIDTH_SPACE, _MALAYALAM_VIRAMA = "\u200c", "\u200d", "\u200b", "\u0d4d"
 _WORD_PUNCTUATION = "-\u2010\u2011'\u2019"
 _ASCII_SPACES = " \t\r\v\f"
@@ -82,7 +83,7 @@ class Normalizer(Settings):
     def strip_invisible(self, text: str) -> str:
         """The first step of `fold`."""
         if self.drop_invisible:
-            text = _INVISIBLE.sub("", text)
+            text = _INVISIBLE.sub("", _COLOUR_CODE.sub("", text) if "\x1b" in text else text)
         return text if self.keep_joiners else text.replace(_ZWNJ, "").replace(_ZWJ, "")
 
     def compose(self, text: str) -> str:

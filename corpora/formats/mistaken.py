@@ -16,7 +16,7 @@ _NEARLY_ALL = 0.9
 
 _ARPA = re.compile(r"^[ \t]*\\data\\\s+ngram\s+1\s*=", re.MULTILINE)
 _JSON = re.compile(r'\s*+\[?\s*+\{\s*+"[^"\n]*+"\s*+:')
-_FIRST_FIELD = re.compile(r'"?([^\W_][\w./-]*+)"?([ \t,;|]|$)')
+_FIRST_FIELD = re.compile(r'"?([^\W_][\w./-]*+)"?([\s,;|]|$)')
 # Verse and section numbers, dates, and numerals with an ending, as in "1990-ben".
 _NUMERAL = re.compile(r"[0-9]{1,4}(?:[.:/-][0-9]{1,4})*+[.:)]?(?:-?[^\W\d_]++)*+")
 _PADDED_NUMBER = re.compile(r"(?<![0-9.])0[0-9]{2}")
@@ -54,7 +54,7 @@ def other_format(text: str) -> str | None:
         return _advice("a word-count list, which trains segmenters only", "counts")
     delimiter = _header_delimiter(lines)
     after_id = _separator_after_ids(lines)
-    if not delimiter and after_id in (" ", "\t") and not _has_tab_columns(lines, at_least=2):
+    if not delimiter and after_id.isspace() and not _has_tab_columns(lines, at_least=2):
         return _advice("a Kaldi text file, with an utterance id on each line", "kaldi")
     if delimiter == "\t" or (not delimiter and _has_tab_columns(lines, at_least=1)):
         return _advice("a table with tabs between its columns", "tsv") + " and `column`"
@@ -96,7 +96,7 @@ def _header_delimiter(lines: list[str]) -> str | None:
     for row, line in enumerate(lines[:3]):
         for delimiter in CSV_DELIMITERS:
             names = headings(line, delimiter)
-            if len(names) < 2 or line.endswith((".", delimiter)):
+            if sum(map(bool, names)) < 2 or line.endswith("."):
                 continue
             all_names = all(map(_COLUMN_NAME.fullmatch, names)) and " " not in line
             names_text = any(name in TEXT_HEADINGS for name in names)
@@ -121,15 +121,16 @@ def _has_tab_columns(lines: list[str], at_least: int) -> bool:
     return tabs >= at_least and _nearly_all(count, lines)
 
 
-def _separator_after_ids(lines: list[str]) -> str | None:
+def _separator_after_ids(lines: list[str]) -> str:
     """What follows the first field, if that is a different id on nearly every line."""
     fields = [found for found in map(_FIRST_FIELD.match, lines) if found and _is_id(found[1])]
     ids = {field[1] for field in fields}
     if len(ids) < 2 or not _nearly_all(len(ids), lines):
-        return None
-    if len(ids) < 5 and len({re.sub(r"[^\W_]", "", name) + name[0] for name in ids}) > 2:
-        return None
-    return Counter(field[2] for field in fields).most_common(1)[0][0] or None
+        return ""
+    # A few words with digits, such as "mp3" and "B12", are ids only if they share a pattern.
+    if len(ids) < 5 and len({re.sub(r"[0-9]+", "0", name) for name in ids}) > 1:
+        return ""
+    return Counter(field[2] for field in fields).most_common(1)[0][0]
 
 
 def _is_id(field: str) -> bool:

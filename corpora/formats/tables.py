@@ -29,7 +29,7 @@ def table_sentences(
     path: Path, encoding: str, column: str | None, kind: Literal["tsv", "csv"]
 ) -> Iterator[NumberedLine]:
     """The cell in `column` of each row, with the line on which the row starts."""
-    lines = read_lines(path, encoding)
+    lines = ((number, line.lstrip("\ufeff")) for number, line in read_lines(path, encoding))
     top = list(islice((pair for pair in lines if pair[1].strip()), 1))
     if not top:
         return
@@ -37,7 +37,7 @@ def table_sentences(
     layout = _find_layout(top, column, "\t" if kind == "tsv" else CSV_DELIMITERS, path)
     body = chain(top[layout.first_row :], lines)
     if kind == "tsv":
-        rows: Iterator[tuple[int, list[str]]] = ((n, line.split("\t")) for n, line in body)
+        rows = _tab_rows(body, path)
     else:
         rows = _quoted_rows(body, top[layout.first_row][0], layout.delimiter, path)
     width = 0
@@ -65,7 +65,7 @@ def headings(line: str, delimiter: str) -> list[str]:
 
 
 def _heading(cell: str) -> str:
-    return normalize("NFC", " ".join(cell.strip('\ufeff" ').split())).casefold()
+    return normalize("NFC", " ".join(cell.strip('" ').split())).casefold()
 
 
 def _is_header(cells: list[str], header: list[str]) -> bool:
@@ -83,18 +83,23 @@ def _find_layout(
         for delimiter in sorted(delimiters, key=line.count, reverse=True):
             header = headings(line, delimiter)
             found = [place for place, name in enumerate(header) if name in wanted]
+            # Only a title may stand above the header; a full row there is the header itself.
+            widths = [sum(map(bool, headings(text, delimiter))) for _, text in top[: row + 1]]
+            if not found or max(widths[:-1], default=0) >= widths[-1]:
+                continue
             if len(found) > 1:
                 names = " and ".join(header[place] for place in found)
                 raise InputError(
                     f"columns {names} may each hold the text; set `column`", path, number
                 )
-            if found:
-                return _Layout(row, delimiter, found[0], header)
+            return _Layout(row, delimiter, found[0], header)
     number, line = top[0]
     names = ", ".join(headings(line, max(delimiters, key=line.count)))
     remedy = f"set `column` to one of {names:.200}"
     if column is not None:
         remedy = f"{nearest(wanted[0], names.split(', ')):.200}"
+    if delimiters == "\t" and "\t" not in line:
+        remedy = "this line has no tab, so try `format: csv`"
     raise InputError(
         f"no column is named {' or '.join(wanted)}; {remedy} (with no header, give its number)",
         path,
@@ -108,6 +113,18 @@ def _numbered_layout(first_line: str, column: str, delimiter: str, path: Path) -
     first_row = headings(first_line, delimiter)
     is_header = any(name in TEXT_HEADINGS for name in first_row)
     return _Layout(0, delimiter, int(column) - 1, first_row if is_header else None)
+
+
+def _tab_rows(lines: Iterable[NumberedLine], path: Path) -> Iterator[tuple[int, list[str]]]:
+    width = cells_before = 0
+    for number, line in lines:
+        cells = line.split("\t")
+        width = width or len(cells)
+        # A short row may only have lost its empty last cells, but two that add up are one row.
+        if 1 < cells_before < width and cells_before + len(cells) == width + 1:
+            raise InputError("a line end parts this row in two; join its lines", path, number - 1)
+        cells_before = len(cells)
+        yield number, cells
 
 
 def _quoted_rows(
