@@ -8,8 +8,8 @@ from unicodedata import normalize
 import numpy as np
 
 from corpora.errors import InputError
-from corpora.files import atomic_folder, read_versioned_json, write_json
-from corpora.settings import Settings, parse_settings
+from corpora.files import atomic_folder
+from corpora.stored import Stored
 from segmentation.analyzer.tagger.counts import EDGE, TagCounts, count_tags
 from segmentation.analyzer.tagger.emissions import Emissions
 from segmentation.analyzer.tagger.settings import TaggerSettings
@@ -18,7 +18,6 @@ from segmentation.analyzer.tagger.tokens import split_punctuation
 from segmentation.analyzer.tagger.transitions import History, Transitions
 
 TAGGER_FILE = "tagger.json"
-_FORMAT_VERSION = 1
 # The search tries a word's likeliest tags only, so its time does not grow with the tag set.
 _MOST_CANDIDATES, _LEAST_SHARE_OF_BEST = 10, 1e-3
 
@@ -26,8 +25,7 @@ Candidates = list[tuple[int, float]]
 """The tags that a word may take, each with its log emission score."""
 
 
-class _StoredTagger(Settings):
-    format_version: int
+class _StoredTagger(Stored):
     settings: TaggerSettings
     counts: TagCounts
 
@@ -57,20 +55,14 @@ class Tagger:
         path = Path(folder, TAGGER_FILE)
         if not path.is_file():
             raise InputError("not a tagger folder; make one with `lm-builder tagger train`", folder)
-        values = read_versioned_json(path, _FORMAT_VERSION)
-        try:
-            stored = parse_settings(_StoredTagger, values)
-        except InputError as error:
-            raise InputError(f"is damaged ({error}); train the tagger again", path) from error
+        stored = _StoredTagger.read(path)
         return cls(stored.counts, stored.settings)
 
     def save(self, folder: Path | str) -> None:
         """Write a folder that stands alone."""
-        stored = _StoredTagger(
-            format_version=_FORMAT_VERSION, settings=self.settings, counts=self._counts
-        )
+        stored = _StoredTagger(settings=self.settings, counts=self._counts)
         with atomic_folder(Path(folder), TAGGER_FILE) as temporary:
-            write_json(temporary / TAGGER_FILE, stored.model_dump(mode="json"))
+            stored.write(temporary / TAGGER_FILE)
 
     def knows(self, word: str) -> bool:
         """Whether training had the word, in any letter case."""

@@ -18,12 +18,13 @@ def read_tagged(path: Path, column: str = "UPOS", encoding: str = "utf-8") -> li
     lines = read_lines(path, encoding)
     top = _through_first_words(lines)
     filled = [line.strip() for _, line in top if line.strip()]
-    if not filled:
-        raise InputError("is empty; give CoNLL-U, or sentences such as `A/DET ház/NOUN`", path)
-    if is_conllu(filled):
-        return [_from_conllu(found, column) for found in parse_conllu(chain(top, lines), path)]
-    sentences = (_from_pairs(line, path, number) for number, line in chain(top, lines))
-    return list(filter(None, sentences))
+    if filled and is_conllu(filled):
+        sentences = (_from_conllu(found, column) for found in parse_conllu(chain(top, lines), path))
+    else:
+        sentences = (_from_pairs(line, path, number) for number, line in chain(top, lines))
+    if tagged := list(filter(None, sentences)):
+        return tagged
+    raise InputError("is empty; give CoNLL-U, or sentences such as `A/DET ház/NOUN`", path)
 
 
 def _through_first_words(lines: Iterator[tuple[int, str]]) -> list[tuple[int, str]]:
