@@ -36,7 +36,7 @@ class Categorizer:
     def refine(self, starts: Mask) -> Mask:
         """Cut the words anew with categories, and join each non-morpheme to a neighbour."""
         for _ in range(_JOINING_ROUNDS):
-            starts, _, states = self._fit(starts, _NON_MORPHEME + 1).analyze(self.words.batch)
+            starts, states = self._fit(starts, _NON_MORPHEME + 1).analyze(self.words.batch)
             starts = self._join(starts, states == _NON_MORPHEME, states == _STEM)
         return starts
 
@@ -76,7 +76,7 @@ class Categorizer:
     def _transitions(self, lexicon: Lexicon) -> Floats:
         """How often each state follows each, in the likeliest analyses of the words."""
         batch, size = self.words.batch, len(lexicon.transitions)
-        starts, _, states = lexicon.analyze(batch)
+        starts, states = lexicon.analyze(batch)
         counts = batch.per_piece(starts, self.words.counts)
         before, after = _neighbours(states.astype(np.int32), batch.word_starts()[starts], size - 1)
         transitions = np.bincount(before * size + states, counts, size * size).reshape(size, size)

@@ -65,7 +65,7 @@ class MorfessorSegmenter(Segmenter):
         if self.lexicon.emissions.shape[1] != len(LABELS):
             return None
         batch = WordBatch.of(words, self.graphemes)
-        starts, _, states = self.lexicon.analyze(batch)
+        starts, states = self.lexicon.analyze(batch)
         labels = [LABELS[state] for state in states.tolist()]
         return [labels[first:last] for first, last in pairwise(batch.piece_offsets(starts))]
 

@@ -127,7 +127,7 @@ class _Refiner:
         starts, changed = semantics.undo_unrelated_cuts(
             self.words,
             lexicon.analyze(self.words.batch).starts,
-            self._vectors,
+            self._vectors_of,
             self.settings.semantic_threshold,
         )
         log.info(f"Meaning undid cuts in {len(changed):,} words.")
@@ -152,10 +152,8 @@ class _Refiner:
         )
         return Categorizer(self.words, self.settings.affix_perplexity, trusted)
 
-    @cached_property
-    def _vectors(self) -> vectors.Vectors:
+    def _vectors_of(self, wanted: set[str]) -> vectors.Vectors:
         if self.settings.vectors:
-            wanted = semantics.words_and_stems(self.words)
             return vectors.read_vectors(self.settings.vectors, wanted, self.text.normalizer)
         if self.text.text is None:
             raise InputError(

@@ -14,7 +14,7 @@ from corpora.tokens import Floats, Ids, Offsets
 from segmentation.morfessor.batch import Mask, WordBatch
 from segmentation.morfessor.lean import lean_kernel
 
-UNKNOWN_ATOM = -1
+_NO_MORPH = -1
 FORBIDDEN = 1e12
 """The cost of what must not happen. It is finite, so that some path always exists."""
 _UNKNOWN_COST = 1e6  # Dearer than any way to spell a word with known morphs.
@@ -23,10 +23,9 @@ _MIXER = 0x9E3779B97F4A7C15
 
 
 class Analyses(NamedTuple):
-    """Where the morphs of a batch start, and the number and state of each in turn."""
+    """Where the morphs of a batch start, and the state of each in turn."""
 
     starts: Mask
-    morphs: Ids
     states: NDArray[np.int8]
 
 
@@ -37,21 +36,20 @@ class Decoder:
         spelled = WordBatch.of(morphs, None)
         slots = 1 << (2 * len(spelled.codes) + 1).bit_length()
         self._edges = np.zeros(slots, np.int64)
-        self._morph_at = np.full(slots, UNKNOWN_ATOM, np.int32)
+        self._morph_at = np.full(slots, _NO_MORPH, np.int32)
         _build_trie(self._edges, self._morph_at, spelled.codes, spelled.offsets)
 
     def decode(self, batch: WordBatch, emissions: Floats, transitions: Floats) -> Analyses:
         """Costs are in nats; `emissions` has a row for each morph and a column for each state."""
-        morphs = np.empty(len(batch.codes), np.int32)
         states = np.full(len(batch.codes), -1, np.int8)
         cells = (int(np.diff(batch.offsets).max(initial=0)) + 1, emissions.shape[1])
         _decode_words(
             self._edges, self._morph_at, emissions, transitions,
             batch.codes, batch.offsets, np.append(batch.atom_starts, True),
-            np.empty(cells), np.empty((*cells, 3), np.int32), morphs, states,
+            np.empty(cells), np.empty((*cells, 2), np.int32), states,
         )  # fmt: skip
         starts = states >= 0
-        return Analyses(starts, morphs[starts], states[starts])
+        return Analyses(starts, states[starts])
 
 
 @lean_kernel
@@ -99,10 +97,9 @@ def _decode_words(
     atom_starts: Mask,
     costs: Floats,
     links: Ids,
-    morphs: Ids,
     states: NDArray[np.int8],
 ) -> None:
-    """`links` holds, for a place and a state, the last morph, its start and the state before."""
+    """`links` holds, for a place and a state, the start of the last morph and the state before."""
     state_count = costs.shape[1]
     for word in range(len(offsets) - 1):
         first, length = offsets[word], offsets[word + 1] - offsets[word]
@@ -121,21 +118,20 @@ def _decode_words(
                         in_trie = edges[node] != 0
                     if not atom_starts[first + end]:
                         continue
-                    morph = morph_at[node] if in_trie else UNKNOWN_ATOM
-                    cost = emissions[morph, state] if morph != UNKNOWN_ATOM else np.inf
+                    morph = morph_at[node] if in_trie else _NO_MORPH
+                    cost = emissions[morph, state] if morph != _NO_MORPH else np.inf
                     if one_atom and cost > _UNKNOWN_COST:
                         cost = _UNKNOWN_COST
                     if entry + cost < costs[end, state]:
                         costs[end, state] = entry + cost
-                        links[end, state, 0] = morph
-                        links[end, state, 1] = start
-                        links[end, state, 2] = before
+                        links[end, state, 0] = start
+                        links[end, state, 1] = before
                     if not in_trie:
                         break
                     one_atom = False
         end = length
         _, state = _best_before(costs, transitions, end, state_count)
         while end:
-            start = links[end, state, 1]
-            morphs[first + start], states[first + start] = links[end, state, 0], state
-            end, state = start, links[end, state, 2]
+            start = links[end, state, 0]
+            states[first + start] = state
+            end, state = start, links[end, state, 1]
