@@ -1,0 +1,18 @@
+# Kannada: the bundled grammar's hybrid segmenter against Morfessor and SentencePiece.
+corpus:
+  train: demo-kn # your own text: --set corpus.train=FILE
+  language: kn
+segmenters:
+  - type: hybrid
+    grammar: kannada
+    grow: true
+    vocab_size: [1000, 4000]
+    neural:
+      forms: 10000
+  - type: morfessor
+    vocab_size: [1000, 4000]
+  - type: sentencepiece
+    vocab_size: [1000, 4000]
+models:
+  - type: ngram
+    order: 6

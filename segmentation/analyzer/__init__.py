@@ -1,0 +1,1 @@
+"""The hybrid analyzer: rules first, then a neural model, then Morfessor."""

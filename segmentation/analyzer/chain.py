@@ -1,0 +1,162 @@
+"""The chain: each word goes to the first stage that is sure of it."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
+from math import exp
+from pathlib import Path
+from typing import TYPE_CHECKING, Self
+
+from corpora.errors import InputError
+from corpora.files import write_text
+from corpora.settings import nearest
+from corpora.stored import Stored
+from segmentation.analyzer import wx
+from segmentation.analyzer.analysis import STAGES, Analysis, Stage, inner_cuts
+from segmentation.analyzer.guesser import Guesser
+from segmentation.analyzer.rules.att import Side
+from segmentation.analyzer.rules.grammar import Grammar, Kind
+from segmentation.analyzer.settings import HybridSettings, NeuralSettings
+from segmentation.analyzer.stems import Stem, write_stems
+from segmentation.graphemes import Graphemes
+from segmentation.segmenter import Cuts, Segmenter
+
+if TYPE_CHECKING:
+    from segmentation.analyzer.neural import NeuralAnalyzer
+
+_DESCRIPTION, _GUESSER, _MORFESSOR = "analyzer.json", "guesser.json", "morfessor"
+STEMS_FILE = "stems.tsv"
+
+
+class _Description(Stored):
+    kind: Kind
+    boundary: str
+    surface: Side | None
+    guesser: bool
+    neural: NeuralSettings | None
+
+
+@dataclass
+class Analyzer(Segmenter):
+    """A grammar, and the stages that were built from it."""
+
+    grammar: Grammar
+    graphemes: Graphemes = field(default_factory=Graphemes)
+    guesser: Guesser | None = None
+    neural: "NeuralAnalyzer | None" = None
+    morfessor: Segmenter | None = None
+    confidence: float = 0.5
+    added_stems: Sequence[Stem] = ()
+
+    @property
+    def stages(self) -> list[Stage]:
+        """The stages that can be asked for."""
+        return [stage for stage in STAGES if stage == "rules" or getattr(self, stage)]
+
+    @property
+    def chain(self) -> list[Stage]:
+        """The stages that run by default: the neural model stands in for the guesser."""
+        return [stage for stage in self.stages if not (stage == "guesser" and self.neural)]
+
+    def analyze(
+        self, words: Sequence[str], stages: Collection[str] | None = None
+    ) -> list[list[Analysis]]:
+        """The analyses of each word, the best first. WX is answered in WX.
+
+        With Morfessor among the stages, the others leave to it the words they are unsure of.
+        """
+        stages = stages or self.chain
+        for name in stages:
+            if name not in self.stages:
+                remedy = "run `lm-builder analyzer build`" if name in STAGES else None
+                raise InputError(f"there is no {name} stage; {remedy or nearest(name, STAGES)}")
+        native = {word: self.grammar.native(word) for word in words}
+        found: dict[str, list[Analysis]] = {}
+        pending = list(native)
+        for stage in STAGES:
+            if stage in stages and pending:
+                answers = self._ask(
+                    stage, [native[word] for word in pending], "morfessor" in stages
+                )
+                found.update(zip(pending, answers, strict=True))
+                pending = [word for word in pending if not found[word]]
+        for word, spelled in native.items():
+            if word != spelled:
+                found[word] = list(map(wx.analysis_in_wx, found[word]))
+        return [found[word] for word in words]
+
+    def cuts(self, words: Sequence[str]) -> list[Cuts]:
+        return [
+            self._at_graphemes(analyses[0]) if analyses else () for analyses in self.analyze(words)
+        ]
+
+    def _at_graphemes(self, analysis: Analysis) -> Cuts:
+        """A cut inside a grapheme moves to that grapheme's end."""
+        allowed = self.graphemes.boundaries(analysis.form) if analysis.cuts else ()
+        moved = {next((at for at in allowed if at >= cut), 0) for cut in analysis.cuts}
+        return inner_cuts(moved, analysis.form)
+
+    def _ask(self, stage: Stage, words: list[str], may_pass: bool) -> list[list[Analysis]]:
+        if stage == "morfessor" and self.morfessor:
+            cuts = self.morfessor.cuts(words)
+            return [[Analysis(word, "", cut, stage)] for word, cut in zip(words, cuts, strict=True)]
+        if stage == "rules" or not self.guesser:
+            return [self.grammar.analyze(word) or self._as_name(word) for word in words]
+        guesser = self.guesser
+        if stage == "neural" and self.neural:
+            # The search is dear, and no hypothesis would be trusted where there is no guess.
+            asked = [word for word in words if not may_pass or guesser.has_guess(word)]
+            beams = dict(zip(asked, self.neural.analyze(asked), strict=True))
+            answers = [guesser.rerank(beams.get(word, [])) for word in words]
+        else:
+            answers = list(map(guesser.analyze, words))
+        return [a if a and (not may_pass or self._is_sure(a, guesser)) else [] for a in answers]
+
+    def _as_name(self, word: str) -> list[Analysis]:
+        """Normalised text has lost the capital that the grammar's names begin with."""
+        name = word.capitalize()
+        if name == word or len(name) != len(word):
+            return []
+        return [analysis._replace(form=word) for analysis in self.grammar.rules.analyze(name)]
+
+    def _is_sure(self, analyses: list[Analysis], guesser: Guesser) -> bool:
+        best = analyses[0]
+        agreeing = sum(exp(-other.weight) for other in analyses if other.cuts == best.cuts)
+        return (
+            agreeing >= self.confidence
+            and guesser.generates(best)
+            and guesser.lemmas.plausible(best.lemma)
+        )
+
+    def save(self, folder: Path) -> None:
+        grammar = self.grammar
+        write_text(folder / f"grammar.{grammar.kind}", grammar.text)
+        if self.added_stems:
+            write_stems(folder / STEMS_FILE, self.added_stems)
+        if self.guesser:
+            self.guesser.save(folder / _GUESSER)
+        if self.neural:
+            self.neural.save(folder)
+        if self.morfessor:
+            (folder / _MORFESSOR).mkdir()
+            self.morfessor.save(folder / _MORFESSOR)
+        _Description(
+            kind=grammar.kind,
+            boundary=grammar.boundary,
+            surface=grammar.surface,
+            guesser=self.guesser is not None,
+            neural=self.neural.settings if self.neural else None,
+        ).write(folder / _DESCRIPTION)
+
+    @classmethod
+    def load(cls, folder: Path, settings: HybridSettings, graphemes: Graphemes) -> Self:
+        """Read what `save` wrote."""
+        stored = _Description.read(folder / _DESCRIPTION)
+        grammar = Grammar.read(folder / f"grammar.{stored.kind}", stored.boundary, stored.surface)
+        guesser = Guesser.load(folder / _GUESSER) if stored.guesser else None
+        neural = None
+        if stored.neural and guesser:
+            from segmentation.analyzer.neural import NeuralAnalyzer
+
+            neural = NeuralAnalyzer.load(folder, stored.neural, graphemes)
+        morfessor = settings.morfessor.load(folder / _MORFESSOR, graphemes)
+        return cls(grammar, graphemes, guesser, neural, morfessor, settings.confidence)

@@ -1,0 +1,1 @@
+"""Grammars: `.dix` dictionaries, AT&T transducers and form tables, run by one transducer."""

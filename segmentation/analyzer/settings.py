@@ -1,0 +1,90 @@
+"""The settings of the `hybrid` segmenter."""
+
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    PlainSerializer,
+    PositiveFloat,
+    PositiveInt,
+)
+
+from corpora.settings import InputFile, resolve_input
+from segmentation.analyzer.rules.att import Side
+from segmentation.analyzer.rules.grammar import BUNDLED
+from segmentation.encoder_decoder.settings import EncoderDecoderSettings
+from segmentation.graphemes import Graphemes
+from segmentation.morfessor.settings import MorfessorSettings
+from segmentation.segmenter import BoundedSettings, Segmenter, TrainingWords
+
+
+def _bundled_path(name: Any) -> Any:
+    return BUNDLED.get(name, name) if isinstance(name, str) else name
+
+
+def _stored_name(path: Path) -> str:
+    return path.stem if path in BUNDLED.values() else path.name
+
+
+GrammarFile = Annotated[
+    Path,
+    BeforeValidator(_bundled_path),
+    AfterValidator(resolve_input),
+    PlainSerializer(_stored_name, return_type=str, when_used="json"),
+]
+
+
+class NeuralSettings(EncoderDecoderSettings):
+    """The encoder-decoder that answers where the rules are silent."""
+
+    forms: Annotated[int, Field(ge=1, le=5_000_000)] = 30_000
+    """The most generated forms to train on."""
+    units: Literal["characters", "graphemes"] = "characters"
+    """What the model reads."""
+    beam: Annotated[int, Field(ge=1, le=64)] = 8
+    """The hypotheses that the search follows."""
+    epochs: PositiveInt | None = None
+    """The passes over the forms. Unset, there are 3, and more for a small grammar."""
+    learning_rate: PositiveFloat = 0.01
+    """The peak rate. It rises from zero during the warm-up, then falls in a line to zero."""
+    ngram_buckets: Annotated[int, Field(ge=0, le=1 << 22)] | None = 0
+    """The size of a hash table of n-grams. The default is none: they would memorise stems."""
+
+
+class HybridSettings(BoundedSettings):
+    """A grammar's own cuts; a neural model's for other stems; Morfessor's where that is unsure."""
+
+    type: Literal["hybrid"] = "hybrid"
+    grammar: GrammarFile
+    """A `.dix`, an AT&T transducer, a form table, a built folder, or the bundled `kannada`."""
+    stems: InputFile | None = None
+    """More stems for a `.dix`: on each line a lemma and its paradigm."""
+    grow: bool = False
+    """Add to a `.dix` the stems whose paradigm the training words bear out."""
+    grow_forms: Annotated[int, Field(ge=2)] = 3
+    """How many of its forms a new stem must show."""
+    boundary: Annotated[str, Field(min_length=1)] = "^"
+    """The symbol that marks a morph boundary in an AT&T transducer."""
+    surface: Side | None = None
+    """The side of an AT&T transducer that spells words. Unset, it is the one without tags."""
+    fallback: Literal["neural", "guesser", "morfessor"] = "neural"
+    """The stage that follows the rules. Morfessor always comes last."""
+    confidence: Annotated[float, Field(ge=0, le=1)] = 0.5
+    """The probability that the fallback must give its cuts, or Morfessor cuts the word."""
+    neural: NeuralSettings = Field(default_factory=NeuralSettings)
+    """The neural model and its training."""
+    morfessor: MorfessorSettings = Field(default_factory=MorfessorSettings)
+    """The last stage."""
+
+    def train(self, words: TrainingWords) -> Segmenter:
+        from segmentation.analyzer.build import build_analyzer
+
+        return build_analyzer(self, words)
+
+    def load(self, folder: Path, graphemes: Graphemes) -> Segmenter:
+        from segmentation.analyzer.chain import Analyzer
+
+        return Analyzer.load(folder, self, graphemes)

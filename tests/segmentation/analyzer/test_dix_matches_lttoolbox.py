@@ -1,0 +1,106 @@
+import re
+from pathlib import Path
+
+import pytest
+
+from segmentation.analyzer import wx
+from segmentation.analyzer.build import load_analyzer
+from segmentation.analyzer.rules.forms import expand, sample
+from segmentation.analyzer.rules.grammar import Grammar
+from segmentation.analyzer.text import analyze_sentences
+
+MACEDONIAN = Path("/usr/share/apertium/apertium-mkd-bul/mkd-bul.automorf.bin")
+
+
+def readings(grammar, form):
+    return {analysis.reading for analysis in grammar.analyze(form)}
+
+
+@pytest.fixture(scope="module")
+def grammar(sample_dix):
+    return Grammar.read(sample_dix)
+
+
+def test_analysis_agrees_with_lt_proc(grammar, sample_dix, program, lt_proc, tmp_path):
+    program("lt-comp", "lr", sample_dix, tmp_path / "lr.bin")
+    forms = [analysis.form for analysis in expand(grammar.rules)]
+    forms += ["catses", "ghosts", "wights", "lorries", "recat", "Cats", "PARIS", "paris"]
+    forms += ["7", "12.5", "1.25x.3", "1.255", "x"]
+    expected = lt_proc(tmp_path / "lr.bin", forms)
+    assert sum(map(bool, expected)) > 50
+    assert [readings(grammar, form) for form in forms] == expected
+
+
+def test_generation_agrees_with_lt_proc(grammar, sample_dix, program, tmp_path):
+    program("lt-comp", "rl", sample_dix, tmp_path / "rl.bin")
+    asked = sorted({analysis.reading for analysis in expand(grammar.rules)})
+    asked += ["lorry<n><pl>", "ghost<n><sg>", "3.5<num>"]
+    stream = "".join(f"^{reading}$\n" for reading in asked)
+    lines = program("lt-proc", "-n", tmp_path / "rl.bin", stdin=stream).splitlines()
+    marked = program("lt-proc", "-g", tmp_path / "rl.bin", stdin=stream).splitlines()
+    expected = [
+        set() if mark.startswith("#") else set(line.split("/"))
+        for line, mark in zip(lines, marked, strict=True)
+    ]
+    assert [set(grammar.generate(reading)) for reading in asked] == expected
+    assert grammar.generate("cat<n><pl>") == ["cats", "catses"]
+
+
+def test_expansion_agrees_with_lt_expand(grammar, sample_dix, program):
+    lines = program("lt-expand", sample_dix).splitlines()
+    expected = {
+        tuple(re.split(":>:|:", line))
+        for line in lines
+        if ":<:" not in line and "__REGEXP__" not in line
+    }
+    listed = {analysis[:2] for analysis in expand(grammar.rules)}
+    # lt-expand and lt-comp differ over variants, and we follow lt-comp.
+    assert all(form.startswith("color") for form, _ in listed ^ expected)
+    assert len(listed) > 50
+
+
+@pytest.mark.parametrize(
+    "cut", ["cat", "cat^s^'s", "cit^ies", "re^paint^ed", "walk^ed^ out", "mice", "12.5"]
+)
+def test_cuts_lie_where_paradigms_begin_and_end(grammar, cut):
+    assert grammar.analyze(cut.replace("^", ""))[0].morphs == cut.split("^")
+
+
+def test_the_lighter_reading_comes_first(grammar):
+    assert [analysis.tags[0] for analysis in grammar.analyze("walks")] == ["n", "vblex"]
+
+
+def test_running_text_takes_the_longest_multiword(sample_dix):
+    words = ["By", "and", "by", "cats", "walked", "out", "by", "and", "walked"]
+    [sentence] = analyze_sentences(load_analyzer(sample_dix), [words])
+    forms = [form for form, _ in sentence]
+    assert forms == ["By and by", "cats", "walked out", "by", "and", "walked"]
+
+
+def test_lt_print_of_a_dictionary_analyses_like_it(grammar, sample_dix, program, tmp_path):
+    program("lt-comp", "lr", sample_dix, tmp_path / "lr.bin")
+    forms = [analysis.form for analysis in expand(grammar.rules)] + ["12.5", "dog"]
+    for options in ([], ["-H"]):
+        printed = Grammar(program("lt-print", *options, tmp_path / "lr.bin"), Path("printed"))
+        assert [readings(printed, form) for form in forms] == [
+            readings(grammar, form) for form in forms
+        ]
+
+
+def test_lt_comp_accepts_the_kannada_grammar_and_agrees(kannada, program, lt_proc, tmp_path):
+    grammar = kannada.grammar
+    program("lt-comp", "lr", grammar.path, tmp_path / "kannada.bin")
+    forms = [analysis.form for analysis in sample(grammar.rules, 1500, seed=1)]
+    forms += [form[:-1] for form in forms[:300]] + [wx.to_kannada("hudugara xeVseVyiMxa")]
+    assert [readings(grammar, form) for form in forms] == lt_proc(tmp_path / "kannada.bin", forms)
+
+
+def test_debians_macedonian_analyzer_agrees_with_lt_proc(program, lt_proc):
+    if not MACEDONIAN.exists():
+        pytest.skip("apertium-mkd-bul is not installed")
+    grammar = Grammar(program("lt-print", MACEDONIAN), Path("macedonian.att"))
+    forms = [analysis.form for analysis in sample(grammar.rules, 500, seed=0)]
+    forms += ["книгите", "Градовите", "работевме", "најголемиот", "1999", "жжж"]
+    expected = lt_proc(MACEDONIAN, forms)
+    assert sum(map(bool, expected)) > 450
+    assert [readings(grammar, form) for form in forms] == expected
