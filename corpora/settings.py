@@ -2,7 +2,7 @@
 
 import difflib
 import importlib
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, Generic, TypeVar, cast, get_args
@@ -10,6 +10,7 @@ from typing import Annotated, Any, Generic, TypeVar, cast, get_args
 from pydantic import (
     AfterValidator,
     BaseModel,
+    BeforeValidator,
     ConfigDict,
     PlainSerializer,
     ValidationError,
@@ -77,7 +78,7 @@ def parse_settings(
     except ValidationError as error:
         problems = error.errors()
         problem = next((p for p in problems if p["type"] == "extra_forbidden"), problems[0])
-        keys = [key for key in problem["loc"] if str(key).isidentifier() or isinstance(key, int)]
+        keys = _keys_in(values, problem["loc"], problem["type"] == "missing")
         place = ".".join(str(key) for key in (where, *keys) if key != "")
         if problem["type"] == "extra_forbidden":
             cause = f"unknown key; {nearest(str(problem['loc'][-1]), _keys(kind, keys[:-1]))}"
@@ -88,6 +89,17 @@ def parse_settings(
         else:
             cause = f"{problem['msg']}, not {problem['input']!r:.60}"
         raise setting_error(place, cause) from error
+
+
+def _keys_in(values: Any, location: Sequence[int | str], missing: bool) -> list[int | str]:
+    """The keys of an error's location that the user wrote, without pydantic's union labels."""
+    keys: list[int | str] = []
+    for key in location:
+        in_list = isinstance(values, list) and isinstance(key, int) and key < len(values)
+        if in_list or (isinstance(values, Mapping) and key in values):
+            keys.append(key)
+            values = values[key]
+    return [*keys, location[-1]] if missing else keys
 
 
 def setting_error(key: str, cause: str) -> SettingError:
@@ -133,3 +145,9 @@ class Registry(Generic[SettingsType]):
         """Check a mapping against the class that its `type` names."""
         name = values.get("type") if isinstance(values, Mapping) else None
         return parse_settings(self.find(name, where), values, where, base)
+
+    def validator(self) -> BeforeValidator:
+        """Reads stored settings of any type; the files that they name need not exist."""
+        return BeforeValidator(
+            lambda values: values if isinstance(values, Settings) else self.parse(values, base=None)
+        )

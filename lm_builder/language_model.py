@@ -10,6 +10,9 @@ from corpora.settings import Settings
 from corpora.tokens import Floats, TokenText
 from segmentation.marking import Marking
 
+MAX_SAMPLED_UNITS = 10_000
+"""A sampled sentence ends here at the latest."""
+
 
 @dataclass(frozen=True)
 class TrainingUnits:

@@ -10,6 +10,7 @@ from corpora.errors import InputError
 from corpora.formats import TextFormat
 from corpora.lines import split_tokens
 from corpora.normalize import Normalizer
+from corpora.progress import log
 from corpora.reserved import SENTENCE_END, SENTENCE_START
 from corpora.settings import parse_settings
 from corpora.tokens import TokenText
@@ -106,9 +107,14 @@ def load_model(
 def _load_bare(path: Path, marking: Marking | None, segmenter: Path | str | None) -> Model:
     from lm_builder.ngram.arpa import read_arpa
     from lm_builder.ngram.kenlm_binary import KenlmBinaryModel, is_kenlm_binary
+    from lm_builder.ngram.markings import describe_marking, infer_marking
 
     language_model = KenlmBinaryModel(path) if is_kenlm_binary(path) else read_arpa(path)
+    shown = infer_marking(language_model.units)
     if marking is None:
-        raise InputError("say how its units are marked, such as --marking left", path)
+        marking = shown or Marking()
+        log.info(f"Going by its units, {path.name} has {describe_marking(shown)}.")
+    elif shown not in (None, marking):
+        log.warning(f"Check --marking: by its units, {path.name} has {describe_marking(shown)}.")
     tokenizer = load_segmenter(segmenter, marking) if segmenter else None
     return Model(language_model, marking, tokenizer)

@@ -4,35 +4,34 @@ import shutil
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal
+from typing import Annotated, Any
 
-from pydantic import Field
+from pydantic import Field, SerializeAsAny
 
 from corpora.errors import InputError
-from corpora.files import read_versioned_json, write_json, write_text
+from corpora.files import write_text
 from corpora.lines import read_lines
 from corpora.normalize import Normalizer
 from corpora.reserved import RESERVED
-from corpora.settings import Settings, parse_settings
+from corpora.stored import Stored
 from lm_builder.evaluation.scoring import OpenVocabulary
 from lm_builder.evaluation.spelling import SPELLING_FILE, Spelling
 from lm_builder.language_model import LanguageModel, ModelSettings
 from lm_builder.registry import MODELS
 from segmentation.marking import Marking, Style
-from segmentation.trained import SEGMENTER_FILE
+from segmentation.trained import SEGMENTER_FILE, StoredSegmenter
 
 MODEL_FILE = "model.json"
 SEGMENTER_FOLDER = "segmenter"
 UNITS_FILE = "units.txt"
 
 
-class _StoredModel(Settings):
-    format_version: Literal[1] = 1
+class _StoredModel(Stored):
     normalizer: Normalizer
     marking: Style
     marker: str
     segmenter: dict[str, Any]
-    model: dict[str, Any]
+    model: Annotated[SerializeAsAny[ModelSettings], MODELS.validator()]
     unknown_weight: float = Field(gt=0, lt=1)
     spelling_vocabulary_mass: float = Field(ge=0, lt=1)
 
@@ -55,13 +54,8 @@ class ModelFolder:
                 "models/NAME",
                 path,
             )
-        values = read_versioned_json(path / MODEL_FILE, 1)
-        try:
-            stored = parse_settings(_StoredModel, values, base=None)
-            settings = MODELS.parse(stored.model, "model", base=None)
-            marking = Marking(stored.marking, stored.marker)
-        except InputError as error:
-            raise InputError(f"{error}; restore the file", path / MODEL_FILE) from error
+        stored = _StoredModel.read(path / MODEL_FILE)
+        settings, marking = stored.model, Marking(stored.marking, stored.marker)
         spelling = Spelling(path, stored.spelling_vocabulary_mass)
         return cls(path, settings, marking, OpenVocabulary(stored.unknown_weight, spelling))
 
@@ -90,18 +84,18 @@ def write_model_folder(
     segmenter_folder: Path,
 ) -> None:
     """Fill an empty folder. The segmenter and the spelling model are copied in."""
-    segmenter = read_versioned_json(segmenter_folder / SEGMENTER_FILE, 1)
+    segmenter = StoredSegmenter.read(segmenter_folder / SEGMENTER_FILE)
     shutil.copytree(segmenter_folder, folder / SEGMENTER_FOLDER)
     shutil.copy(open_vocabulary.spelling.path, folder / SPELLING_FILE)
     write_text(folder / UNITS_FILE, "".join(f"{unit}\n" for unit in language_model.units))
     language_model.save(folder)
     stored = _StoredModel(
-        normalizer=segmenter["normalizer"],
+        normalizer=segmenter.normalizer,
         marking=marking.style,
         marker=marking.marker,
-        segmenter=segmenter["settings"],
-        model=settings.model_dump(mode="json"),
+        segmenter=segmenter.settings.model_dump(mode="json"),
+        model=settings,
         unknown_weight=open_vocabulary.weight,
         spelling_vocabulary_mass=open_vocabulary.spelling.vocabulary_mass,
     )
-    write_json(folder / MODEL_FILE, stored.model_dump(mode="json"))
+    stored.write(folder / MODEL_FILE)

@@ -1,11 +1,10 @@
 """The results of a run, and their stored form, `results.json`."""
 
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
-from corpora.errors import InputError
-from corpora.files import read_versioned_json
-from corpora.settings import Settings, parse_settings
+from corpora.settings import Settings
+from corpora.stored import Stored
 from lm_builder.evaluation.measures import Measures
 
 RESULTS_FILE = "results.json"
@@ -46,10 +45,9 @@ class Row(Settings):
         return self.name.split("_")
 
 
-class Results(Settings):
+class Results(Stored):
     """What a run found."""
 
-    format_version: Literal[1] = 1
     best: str
     """The name of the row with the lowest word perplexity on dev."""
     rows: list[Row]
@@ -63,15 +61,12 @@ class Results(Settings):
         return next(row for row in self.rows if row.name == self.best)
 
     def as_dict(self) -> dict[str, Any]:
-        """The content of `results.json`."""
-        return self.model_dump(mode="json", exclude_none=True)
+        """The content of `results.json`. A row leaves out the figures that it lacks."""
+        content = super().as_dict()
+        content["rows"] = [row.model_dump(mode="json", exclude_none=True) for row in self.rows]
+        return content
 
 
 def load_results(folder: Path | str) -> Results:
     """Read the results that a run left in a folder."""
-    path = Path(folder) / RESULTS_FILE
-    values = read_versioned_json(path, 1)
-    try:
-        return parse_settings(Results, values)
-    except InputError as error:
-        raise InputError(f"{error}; run the recipe again", path) from error
+    return Results.read(Path(folder) / RESULTS_FILE)

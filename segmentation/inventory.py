@@ -1,6 +1,6 @@
 """The morphs of a training text, each with the places in a word where it stood."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import product
@@ -10,7 +10,7 @@ from corpora.errors import InputError
 from corpora.files import write_text
 from corpora.lines import read_lines
 from segmentation.marking import WORD_START, Marking
-from segmentation.segmenter import Cuts, morphs_at
+from segmentation.segmenter import Cuts
 
 FIRST, LAST, AFTER_LONE_MARK = 1, 2, 4
 """Bits of a place. After SentencePiece's lone `▁`, a morph is first in other markings only."""
@@ -25,16 +25,20 @@ class Inventory:
     @classmethod
     def of_words(cls, counts: Mapping[str, int], cuts: Sequence[Cuts]) -> "Inventory":
         """The morphs of cut words, and every character in every place."""
-        found: Counter[tuple[str, int]] = Counter()
+        places = [defaultdict[str, int](int) for _ in range(AFTER_LONE_MARK + LAST + 1)]
         for (word, count), word_cuts in zip(counts.items(), cuts, strict=True):
-            morphs = morphs_at(word, word_cuts)
-            place = FIRST
-            for morph in morphs[:-1]:
-                found[morph, place] += count
-                place = 0 if morph else AFTER_LONE_MARK
-            found[morphs[-1], place | LAST] += count
-        for entry in product(set("".join(counts)), (0, FIRST, LAST, FIRST | LAST)):
-            found[entry] += 0
+            start, place = 0, FIRST
+            for end in word_cuts:
+                places[place][word[start:end]] += count
+                start, place = end, 0 if end else AFTER_LONE_MARK
+            places[place | LAST][word[start:]] += count
+        for character, place in product(set("".join(counts)), (0, FIRST, LAST, FIRST | LAST)):
+            places[place][character] += 0
+        found = {
+            (morph, place): count
+            for place, morphs in enumerate(places)
+            for morph, count in morphs.items()
+        }
         return cls(found)
 
     @classmethod

@@ -153,7 +153,7 @@ class SentencePieceSettings(SegmenterSettings):
             bos_id=-1,
             eos_id=-1,
             # Sums depend on how work is shared, so a fixed number keeps machines in step.
-            num_threads=8,
+            num_threads=2,
             minloglevel=2,
         )
         return SentencePieceSegmenter(Path(MODEL_FILE), model.getvalue())

@@ -6,6 +6,7 @@ from functools import cached_property
 from corpora.corpus import ChunkNormalizer
 from corpora.lines import TextBlock
 from corpora.reserved import RESERVED, UNKNOWN
+from corpora.spellings import Spellings
 from corpora.tokens import TokenText
 from segmentation.marking import WORD_START, WORD_TAG, Marking
 from segmentation.recut import cheapest_cuts, unigram_costs
@@ -78,32 +79,18 @@ class Tokenizer:
         words = self.mark_words(self.segmenter.normalizer.words(line))
         return " ".join(self.marking.sentence([[word] for word in words]))
 
-    def segment_blocks(self, blocks: Iterable[TextBlock]) -> Iterator[str]:
-        """Stream raw text as marked units, line for line, cutting each word type once."""
+    def segment_blocks(self, blocks: Iterable[TextBlock]) -> Iterator[bytes]:
+        """Stream raw text as marked units in UTF-8, line for line, cutting each word type once."""
         chunker = ChunkNormalizer(self.segmenter.normalizer)
-        tagged = self.marking.style == "tag"
-        after_word = f" {WORD_TAG} " if tagged else " "
-        units_of_words = {"": ""}
-        units_of_chunks = ["\n"]
+        tag = f"{WORD_TAG} " if self.marking.style == "tag" else ""
+        marked = Spellings(["\n"])
         for block in blocks:
             ids = chunker.number(block)
-            chunks = chunker.normalized[len(units_of_chunks) :]
-            words = [
-                word
-                for word in dict.fromkeys(" ".join(chunks).split(" "))
-                if word not in units_of_words
-            ]
-            marked = [units + after_word for units in self.mark_words(words)]
-            units_of_words.update(zip(words, marked, strict=True))
-            units_of_chunks += [
-                "".join([units_of_words[word] for word in chunk.split(" ")])
-                if " " in chunk
-                else units_of_words[chunk]
-                for chunk in chunks
-            ]
-            text = "".join(map(units_of_chunks.__getitem__, ids.tolist())).replace(" \n", "\n")
-            if tagged:
-                text = "\n".join([line and f"{WORD_TAG} {line}" for line in text.split("\n")])
+            new_words = self.mark_words(chunker.normalized[len(marked) :])
+            marked.extend([f"{units} {tag}" for units in new_words])
+            text = marked.join(ids).replace(b" \n", b"\n")
+            if tag:
+                text = b"\n".join([line and tag.encode() + line for line in text.split(b"\n")])
             yield text
 
     @cached_property

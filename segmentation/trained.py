@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal
+from typing import Annotated
 
-from pydantic import NonNegativeInt
+from pydantic import NonNegativeInt, SerializeAsAny
 
 from corpora.errors import InputError
-from corpora.files import atomic_folder, read_versioned_json, write_json
+from corpora.files import atomic_folder
 from corpora.normalize import Normalizer
-from corpora.settings import Settings, parse_settings
+from corpora.stored import Stored
 from segmentation.graphemes import Graphemes
 from segmentation.inventory import Inventory
 from segmentation.marking import Marking
@@ -31,9 +31,10 @@ SEGMENTER_FILE = "segmenter.json"
 _INVENTORY_FILE = "inventory.tsv"
 
 
-class _StoredSegmenter(Settings):
-    format_version: Literal[1] = 1
-    settings: dict[str, Any]
+class StoredSegmenter(Stored):
+    """The content of `segmenter.json`."""
+
+    settings: Annotated[SerializeAsAny[SegmenterSettings], SEGMENTERS.validator()]
     normalizer: Normalizer
     letters: list[str]
     kept_morphs: dict[str, NonNegativeInt] | None
@@ -104,8 +105,8 @@ class TrainedSegmenter:
 
     def save(self, folder: Path | str) -> None:
         """Write a segmenter folder, whole or not at all."""
-        stored = _StoredSegmenter(
-            settings=self.settings.model_dump(mode="json"),
+        stored = StoredSegmenter(
+            settings=self.settings,
             normalizer=self.normalizer,
             letters=self.graphemes.letters,
             kept_morphs=dict(self.limit.kept) if self.limit else None,
@@ -113,7 +114,7 @@ class TrainedSegmenter:
         with atomic_folder(Path(folder), SEGMENTER_FILE) as temporary:
             self.segmenter.save(temporary)
             (self.inventory or Inventory({})).save(temporary / _INVENTORY_FILE)
-            write_json(temporary / SEGMENTER_FILE, stored.model_dump(mode="json"))
+            stored.write(temporary / SEGMENTER_FILE)
 
     @classmethod
     def load(cls, folder: Path) -> "TrainedSegmenter":
@@ -125,12 +126,8 @@ class TrainedSegmenter:
                 "`lm-builder segmenter train`",
                 folder,
             )
-        values = read_versioned_json(path, 1)
-        try:
-            stored = parse_settings(_StoredSegmenter, values, base=None)
-            settings = SEGMENTERS.parse(stored.settings, "settings", base=None)
-        except InputError as error:
-            raise InputError(f"{error}; restore the file", path) from error
+        stored = StoredSegmenter.read(path)
+        settings = stored.settings
         # The letters are stored whole, so a later language table cannot change the cuts.
         graphemes = Graphemes("", stored.letters)
         inventory = Inventory.load(folder / _INVENTORY_FILE)

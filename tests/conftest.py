@@ -6,6 +6,8 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from corpora.demo import DEMO_TEXTS
+
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("quick")
 
@@ -36,3 +38,31 @@ def cli():
         return result
 
     return run
+
+
+@pytest.fixture(scope="session")
+def hungarian(tmp_path_factory):
+    """A folder with `train.txt`, `dev.txt` and `test.txt`, dealt from the demo text."""
+    folder = tmp_path_factory.mktemp("hungarian")
+    lines = DEMO_TEXTS["demo"].read_text(encoding="utf-8").splitlines(keepends=True)
+    parts = {"dev": lines[::10], "test": lines[1::10]}
+    parts["train"] = [line for number, line in enumerate(lines) if number % 10 > 1]
+    for name, part in parts.items():
+        (folder / f"{name}.txt").write_text("".join(part), encoding="utf-8")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def recipe_for(hungarian):
+    """Makes a recipe over that text."""
+
+    def recipe(*segmenters, **settings):
+        corpus = {part: str(hungarian / f"{part}.txt") for part in ("train", "dev", "test")}
+        return {
+            "corpus": {**corpus, "language": "hu", **settings.pop("corpus", {})},
+            "segmenters": list(segmenters or [{"type": "char"}]),
+            "models": [{"type": "ngram", "order": 3}],
+            **settings,
+        }
+
+    return recipe

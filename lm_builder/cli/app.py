@@ -1,5 +1,7 @@
 """The `lm-builder` program: its table of commands, and how it ends on bad input."""
 
+import atexit
+import gc
 import importlib
 import sys
 from io import TextIOWrapper
@@ -51,6 +53,9 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         cast(TextIOWrapper, stream).reconfigure(encoding="utf-8", errors="backslashreplace")
     stop_promptly_on_signals()
+    # Word lists make millions of objects and no cycles; searching them is wasted time.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
     try:
         app(prog_name="lm-builder")
     except (InputError, OSError, MemoryError) as error:

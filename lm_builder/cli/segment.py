@@ -41,5 +41,5 @@ def segment(
     )
     tokenizer = load_segmenter(folder, marking_of(marking, marker))
     for block in tokenizer.segment_blocks(read_text(text, layout)):
-        sys.stdout.buffer.write(block.encode())
+        sys.stdout.buffer.write(block)
         sys.stdout.buffer.flush()

@@ -17,11 +17,7 @@ from lm_builder.cli.options import (
     new_app,
 )
 from lm_builder.cli.overrides import parse_overrides
-try:  # TEMP
-    from lm_builder.cli.segmenter_eval import evaluate
-except ImportError:
-    def evaluate():
-        pass
+from lm_builder.cli.segmenter_eval import evaluate
 
 app = new_app("Train a segmenter, or score one against gold morphs.")
 

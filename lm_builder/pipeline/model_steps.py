@@ -11,11 +11,7 @@ import numpy as np
 from corpora.files import read_json, write_json
 from corpora.reserved import RESERVED
 from corpora.tokens import Floats
-try:  # TEMP
-    from lm_builder.decoding.asr import ALGORITHM_VERSION, AsrSettings, evaluate_asr
-except ImportError:
-    from corpora.settings import Settings as AsrSettings
-    ALGORITHM_VERSION = 1
+from lm_builder.decoding.asr import ALGORITHM_VERSION, AsrSettings, evaluate_asr
 from lm_builder.evaluation.scoring import OpenVocabulary, TokenScores, score_words
 from lm_builder.evaluation.spelling import Spelling, train_spelling
 from lm_builder.language_model import ModelSettings, TrainingUnits
@@ -66,7 +62,8 @@ class ModelStep(Step):
 
     def expected_bytes(self) -> int:
         order: int = getattr(self.settings, "order", _NEURAL_ORDER)
-        tables: int = _BYTES_PER_UNIT_AND_ORDER * order * self.units.summary()["training_units"]
+        units: int = self.units.summary()["training_units"] * getattr(self.settings, "multiple", 1)
+        tables = int(_BYTES_PER_UNIT_AND_ORDER * order * units)
         return super().expected_bytes() + min(tables, self.memory or tables)
 
     @property

@@ -19,11 +19,7 @@ from corpora.settings import (
     setting_error,
 )
 from corpora.sizes import parse_size
-try:  # TEMP
-    from lm_builder.decoding.asr import AsrSettings
-except ImportError:
-    from corpora.settings import Settings as AsrSettings
-    ALGORITHM_VERSION = 1
+from lm_builder.decoding.asr import AsrSettings
 from lm_builder.language_model import ModelSettings
 from lm_builder.pipeline.bundled import find_recipe
 from lm_builder.pipeline.corpus_settings import CorpusSettings

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from corpora.files import write_json, write_text
+from corpora.files import write_text
 from corpora.tokens import Floats
 from lm_builder.evaluation.bootstrap import interval, paired_p_value, resampled_ratios
 from lm_builder.pipeline.cache import seconds_of
@@ -48,7 +48,7 @@ class ResultsStep(Step):
             failures=dict(self.failures),
             corpus=self.corpus.summary(),
         )
-        write_json(folder / RESULTS_FILE, results.as_dict())
+        results.write(folder / RESULTS_FILE)
         write_text(folder / "results.tsv", as_tsv(results))
         write_report(results, folder)
 
