@@ -21,6 +21,8 @@ SMALLEST = 10.0**NEVER
 """Stands for a probability of 0, so that ratios and logarithms stay finite."""
 ROUNDING = 1e-12
 """The share of a sum that is taken to be left when nearly all of it is subtracted."""
+_ARPA_PRECISION = 1e-6
+"""Below this, what is left of a sum of stored probabilities is rounding noise."""
 
 
 class Graph(NamedTuple):
@@ -131,8 +133,15 @@ def mass_below(graph: Graph) -> Floats:
 
 def normalize(graph: Graph, unlisted: Floats) -> None:
     """Make each context sum to 1, given the mass that it means for the units it does not list."""
-    _rescale(graph.parent, graph.probability, unlisted, graph.backoff)
-    np.divide(graph.backoff, mass_below(graph), out=graph.backoff)
+    while True:
+        _rescale(graph.parent, graph.probability, unlisted, graph.backoff)
+        below = mass_below(graph)
+        # No weight can carry mass to units for which the shorter context has next to nothing.
+        stuck = (below < _ARPA_PRECISION) & (graph.backoff > 10 * _ARPA_PRECISION)
+        if not stuck.any():
+            break
+        unlisted = np.where(stuck, below, graph.backoff)
+    np.divide(graph.backoff, below, out=graph.backoff)
 
 
 @kernel

@@ -16,7 +16,6 @@ from lm_builder.ngram.graph import (
     Graph,
     graph_of,
     has_all_suffixes,
-    mass_below,
     model_of,
     normalize,
 )
@@ -25,8 +24,8 @@ from lm_builder.ngram.model import NgramModel
 from lm_builder.ngram.scoring import padded_ids
 from lm_builder.ngram.trie import ABSENT, Level, parents_of
 
-_ARPA_PRECISION = 1e-6
-"""Below this, what is left of a sum of stored probabilities is rounding noise."""
+_LEAST_UNLISTED = 1e-8
+"""Rounding can take all that a context left for other units, and they must stay possible."""
 
 
 def fit_weights(models: Sequence[NgramModel], dev: TokenText) -> list[float]:
@@ -71,10 +70,7 @@ def mixed_graph(
         _add_probabilities(graph, automaton, _ids_among(units, model.units), weight)
     graph.probability[graph.tokens == SENTENCE_START_ID] = SMALLEST
     unlisted = 1 - np.bincount(graph.parent, graph.probability, len(graph.parent))
-    below = mass_below(graph)
-    noise = (below < _ARPA_PRECISION) | (unlisted <= 0)
-    unlisted[noise] = below[noise].clip(None, _ARPA_PRECISION)
-    normalize(graph, unlisted)
+    normalize(graph, unlisted.clip(_LEAST_UNLISTED))
     return graph
 
 

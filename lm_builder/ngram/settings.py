@@ -9,17 +9,15 @@ from pydantic import Field, NonNegativeInt, PositiveInt, model_validator
 
 from lm_builder.language_model import LanguageModel, ModelSettings, TrainingUnits
 
-MAX_ORDER = 32
-
 
 class NgramSettings(ModelSettings):
     """An interpolated modified Kneser-Ney model, whole or within a size budget."""
 
     type: Literal["ngram"] = "ngram"
-    order: int = Field(6, ge=1, le=MAX_ORDER)
-    """The longest n-gram, at most 32. Stock decoders load up to 6."""
+    order: int = Field(6, ge=1, le=100)
+    """The longest n-gram, at most 100. Stock decoders load up to 6."""
     prune: tuple[NonNegativeInt, ...] = ()
-    """Drop n-grams seen at most this often: one count an order, from 0; the last repeats."""
+    """Drop n-grams seen at most this often: one count an order; the last repeats. Unigrams stay."""
     max_ngrams: PositiveInt | None = None
     """Find the best model of at most this many n-grams; `order` is then a cap."""
 
@@ -27,8 +25,8 @@ class NgramSettings(ModelSettings):
     def _check_pruning(self) -> Self:
         if self.prune and self.max_ngrams is not None:
             raise ValueError("prune and max_ngrams both set the size; keep one of them")
-        if self.prune and (self.prune[0] or any(a > b for a, b in pairwise(self.prune))):
-            raise ValueError("prune must start with 0 and never fall, as in [0, 0, 1]")
+        if any(lower > higher for lower, higher in pairwise(self.prune)):
+            raise ValueError("prune must not fall from one order to the next; try [0, 0, 1]")
         return self
 
     def train(self, units: TrainingUnits, parts: Mapping[str, LanguageModel]) -> LanguageModel:

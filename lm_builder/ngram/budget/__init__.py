@@ -1,12 +1,11 @@
 """The best n-gram model that we can find within a number of n-grams.
 
-A model several times too large is grown and smoothed as well as held-out text allows; pruning
-then keeps the most of it.
+A far larger model is grown, and smoothed as well as held-out text allows. Pruning then keeps
+as much of it as fits.
 """
 
 import numpy as np
 
-from corpora.errors import InputError
 from corpora.progress import progress
 from corpora.tokens import TokenText
 from lm_builder.ngram.budget.classes import classify
@@ -16,12 +15,6 @@ from lm_builder.ngram.budget.tuning import tune_effects
 from lm_builder.ngram.graph import Graph, model_of
 from lm_builder.ngram.model import NgramModel
 from lm_builder.ngram.prune import check_budget, prune_graph
-
-_CANDIDATES_PER_NGRAM = 4
-_LEAST_CANDIDATES = 1_000_000
-_BYTES_PER_COUNTED_NGRAM = 16
-_BYTES_PER_UNIT = 48
-_BYTES_PER_CANDIDATE = 200
 
 
 def estimate_within_budget(
@@ -40,31 +33,16 @@ def candidate_graph(
 ) -> Graph:
     """The smoothed model from which `max_ngrams` are then chosen."""
     check_budget(max_ngrams, len(train.vocabulary))
-    candidates = max(_CANDIDATES_PER_NGRAM * max_ngrams, _LEAST_CANDIDATES)
-    if memory is not None:
-        _check_memory(train, order, candidates, memory)
     with progress("Growing and smoothing"):
         if dev is None:
             # Whole stretches, as neighbouring sentences are more alike than new text will be.
             held = np.arange(len(train)) * 100 // max(len(train), 1) % 10 == 9
             rest = train.select(~held)
-            graph, counts = grow(rest, order, candidates)
+            graph, counts = grow(rest, order, max_ngrams, memory)
             effects = tune_effects(graph, classify(graph, counts, rest), train.select(held))
-        graph, counts = grow(train, order, candidates)
+        graph, counts = grow(train, order, max_ngrams, memory)
         classes = classify(graph, counts, train)
         if dev is not None:
             effects = tune_effects(graph, classes, dev.in_vocabulary(train.vocabulary))
         smooth(graph, classes, Discounting(classes).discounts(effects))
     return graph
-
-
-def _check_memory(text: TokenText, order: int, candidates: int, memory: int) -> None:
-    units = len(text.ids) + 2 * len(text)
-    counting = units * (_BYTES_PER_UNIT + order * _BYTES_PER_COUNTED_NGRAM)
-    # Contexts of equal count are grown together, which can double the candidates.
-    needed = counting + min(2 * candidates, units * order) * _BYTES_PER_CANDIDATE
-    if needed > memory:
-        raise InputError(
-            f"a size budget is searched in memory, and this one may need {(needed >> 20) + 1:,} MB; "
-            "allow that much, or train with count pruning and then run `ngram prune`"
-        )

@@ -29,7 +29,7 @@ _SHARE_PER_ROUND = 0.4
 _LAST_ROUND_SHARE = 0.005
 """An excess of this share of the budget may go in one round."""
 _SAMPLED_LOSSES = 50_000
-_ROUND_REFIT_STEPS = 1
+_ROUND_REFIT_STEPS = 2
 _FINAL_REFIT_STEPS = 10
 
 
@@ -42,8 +42,7 @@ def prune(
     """
     if max_ngrams is not None:
         check_budget(max_ngrams, len(model.units))
-    if threshold is not None and not 0 < threshold < math.inf:
-        raise InputError(f"the threshold is {threshold}; give a number above 0, such as 1e-7")
+    check_threshold(threshold)
     budget = model.ngrams if max_ngrams is None else min(max_ngrams, model.ngrams)
     if threshold is None and budget == model.ngrams:
         return model
@@ -62,6 +61,12 @@ def check_budget(max_ngrams: int, units: int) -> None:
             f"a budget of {max_ngrams:,} n-grams is below the {units:,} units, and each unit "
             "needs a unigram; raise the budget, or use fewer units"
         )
+
+
+def check_threshold(threshold: float | None) -> None:
+    """Refuse a threshold that is no rise in perplexity."""
+    if threshold is not None and not 0 < threshold < math.inf:
+        raise InputError(f"the threshold is {threshold}; give a number above 0, such as 1e-7")
 
 
 def prune_graph(graph: Graph, budget: int, threshold: float | None = None) -> Graph:

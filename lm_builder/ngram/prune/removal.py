@@ -72,7 +72,7 @@ def remove_cheap(graph: Graph, usage: Usage, dependants: Ids, threshold: float, 
     in for each other do not both go.
     """
     probability, backoff = graph.probability, graph.backoff
-    visits, hits, misses = usage
+    visits, hits, misses, _ = usage
     kept = np.ones(len(dependants), np.bool_)
     for node in range(len(dependants) - 1, 0, -1):
         if dependants[node] or not most:

@@ -25,6 +25,8 @@ class Usage(NamedTuple):
     """It is the n-gram that gives the next unit its probability."""
     misses: Floats
     """It is asked for a unit that it does not list, and backs off."""
+    arrivals: Floats
+    """Its visits, and all that longer contexts pass down to it by their back-off weights."""
 
 
 def expected_usage(graph: Graph) -> Usage:
@@ -48,7 +50,7 @@ def expected_usage(graph: Graph) -> Usage:
         following[ends] = _RARELY
         if steps >= order and np.abs(following - visits).sum() < _SETTLED:
             break
-    return Usage(visits, hits, leaving * mass_below(graph))
+    return Usage(visits, hits, leaving * mass_below(graph), arrivals)
 
 
 def refit(graph: Graph, usage: Usage, steps: int) -> None:
@@ -58,16 +60,17 @@ def refit(graph: Graph, usage: Usage, steps: int) -> None:
     lists itself. So each step is the minorise-maximise update of a choice model: an n-gram's
     hits over the chances that it had.
     """
+    visits, hits, misses, arrivals = usage
+    normalize(graph, misses / arrivals)  # Removals leave the sums off.
     for _ in range(steps):
-        leaving = usage.misses / mass_below(graph)
-        arrivals = usage.visits + np.bincount(graph.suffix, leaving, len(leaving))
-        np.divide(usage.hits, _chances(graph, arrivals, leaving), out=graph.probability)
-        normalize(graph, usage.misses / arrivals)
+        leaving = misses / mass_below(graph)
+        arrivals[:] = visits + np.bincount(graph.suffix, leaving, len(leaving))
+        np.divide(hits, _chances(graph, arrivals, leaving), out=graph.probability)
+        normalize(graph, misses / arrivals)
 
 
 @kernel
 def _arrivals(graph: Graph, visits: Floats) -> Floats:
-    """The visits of each context, plus all that longer ones pass down by their back-off weight."""
     suffix, backoff = graph.suffix, graph.backoff
     arrivals = visits.copy()
     for node in range(len(suffix) - 1, 0, -1):

@@ -1,0 +1,42 @@
+"""Telling from units how they are marked, since an ARPA file does not say."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+import regex
+
+from corpora.reserved import RESERVED
+from segmentation.marking import WORD_START, WORD_TAG, Marking
+
+# A marker touches a letter, which sets it apart from the signs in `c++` and `+36`.
+_MARKER = r"(?:\+|@@|##|[[\p{S}_*]--[+<>]]{1,8})"
+_LEADING = regex.compile(rf"({_MARKER})[\p{{L}}\p{{M}}]", regex.V1)
+_TRAILING = regex.compile(rf"(?r)[\p{{L}}\p{{M}}]({_MARKER})", regex.V1)
+_LEAST_MARKED_SHARE = 0.02
+
+
+def infer_marking(units: Sequence[str]) -> Marking | None:
+    """The marking that the units show, or `None` if they look like whole words."""
+    if WORD_TAG in units:
+        return Marking("tag")
+    units = [unit for unit in units if unit not in RESERVED]
+    leading = _commonest([found[1] for found in map(_LEADING.match, units) if found], len(units))
+    trailing = _commonest([found[1] for found in map(_TRAILING.match, units) if found], len(units))
+    if leading == WORD_START or WORD_START in units:
+        return Marking("sentencepiece")
+    if leading:
+        return Marking("both" if trailing == leading else "left", leading)
+    return Marking("right", trailing) if trailing else None
+
+
+def describe_marking(marking: Marking | None) -> str:
+    """The marking in words. Markings that write the same units have the same description."""
+    if marking is None:
+        return "no marks"
+    has_marker = marking.style in ("left", "right", "both")
+    return f"{marking.style} marking" + (f" with {marking.marker}" if has_marker else "")
+
+
+def _commonest(markers: list[str], units: int) -> str | None:
+    common = Counter(markers).most_common(1)
+    return common[0][0] if common and common[0][1] >= _LEAST_MARKED_SHARE * units else None
