@@ -1,7 +1,6 @@
 """From a file of emissions to words, with weights tuned on dev utterances."""
 
-from collections.abc import Iterator, Mapping
-from itertools import product
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from corpora.progress import progress
@@ -15,7 +14,7 @@ from lm_builder.model import Model
 
 # Each from the default outwards, since ties go to the earlier.
 _LM_WEIGHTS = (Weights.lm_weight, 0.3, 0.8, 0.15, 1.2, 2.0)
-_INSERTION_PENALTIES = (Weights.insertion_penalty, -1.5, 1.5, -3.0)
+_PENALTIES = (Weights.insertion_penalty, -1.5, 1.5, -3.0)
 
 
 class Decoding:
@@ -38,26 +37,18 @@ class Decoding:
         lexicon: Path | None = None,
         beam: Beam | None = None,
     ):
-        grid = product(
-            _LM_WEIGHTS if lm_weight is None else [lm_weight],
-            _INSERTION_PENALTIES if insertion_penalty is None else [insertion_penalty],
-        )
-        candidates = [Weights(*values) for values in grid]
-        candidates[0].require_lm()
+        self._lm_weights = _LM_WEIGHTS if lm_weight is None else [lm_weight]
+        self._penalties = _PENALTIES if insertion_penalty is None else [insertion_penalty]
+        Weights(self._lm_weights[0], self._penalties[0]).require_lm()
         self.emissions = read_emissions(emissions, tokens)
-        dev_frames = read_emissions(dev_emissions, tokens) if dev_emissions else self.emissions
-        references: Mapping[str, Words] = {}
+        self._dev = read_emissions(dev_emissions, tokens) if dev_emissions else self.emissions
+        self._references: Mapping[str, Words] = {}
         if dev_reference:
             listed = read_references(dev_reference, normalizer=model.normalizer)
-            references = with_utterances(listed, dev_frames, dev_reference)
+            self._references = with_utterances(listed, self._dev, dev_reference)
         self._decoder = Decoder(model, tokens, lexicon, beam)
-        dev_errors = {}
-        with progress("Tuning", len(references)) as bar:
-            for name, reference in references.items():
-                found = [self._decoder.best(dev_frames[name], weights) for weights in candidates]
-                dev_errors[name] = word_errors([reference] * len(found), found)
-                bar.advance()
-        self.weights = choose_weights(candidates, dev_errors, self.emissions)
+        self._dev_errors: dict[tuple[str, Weights], int] = {}
+        self.weights = choose_weights(self._tune, self._references, self.emissions)
 
     def best(self) -> Iterator[tuple[str, Words]]:
         """Each utterance with its likeliest words."""
@@ -74,3 +65,23 @@ class Decoding:
             for utterance in self.emissions.items():
                 yield utterance
                 bar.advance()
+
+    def _tune(self, names: Sequence[str]) -> Weights:
+        """The LM weight and then the penalty: each try costs a search, so not every pair."""
+        passes = len(self._lm_weights) + len(self._penalties)
+        with progress("Tuning", passes) as bar:
+
+            def errors(weights: Weights) -> int:
+                bar.advance()
+                return sum(self._errors(name, weights) for name in names)
+
+            first = min(
+                (Weights(scale, self._penalties[0]) for scale in self._lm_weights), key=errors
+            )
+            return min((Weights(first.lm_weight, cost) for cost in self._penalties), key=errors)
+
+    def _errors(self, name: str, weights: Weights) -> int:
+        if (name, weights) not in self._dev_errors:
+            found = self._decoder.best(self._dev[name], weights)
+            self._dev_errors[name, weights] = word_errors([self._references[name]], [found])[0]
+        return self._dev_errors[name, weights]

@@ -119,6 +119,8 @@ class CtcGraph:
 
     def for_export(self, insertion_penalty: float) -> Fst:
         """HLG as sherpa-onnx takes it: the input label of token `t` is `t + 1`."""
+        # A third smaller, at the cost of more time than one search would win back.
+        kaldifst().minimize_encoded(self._lexicon_grammar)
         return self._with_topology(insertion_penalty, keep_word_starts=False)
 
     def for_tuning(self) -> Fst:
@@ -131,6 +133,7 @@ class CtcGraph:
     def _with_topology(self, penalty: float, keep_word_starts: bool) -> Fst:
         topology = kaldifst().compile("".join(self._topology(penalty, keep_word_starts)))
         kaldifst().arcsort(topology, sort_type="olabel")
+        kaldifst().arcsort(self._lexicon_grammar, sort_type="ilabel")
         return kaldifst().compose(topology, self._lexicon_grammar)
 
     def _topology(self, penalty: float, keep_word_starts: bool) -> Iterator[str]:
@@ -159,8 +162,6 @@ def _lexicon_grammar(lexicon: LexiconFst, grammar: Fst) -> Fst:
     library.arcsort(spelled, sort_type="olabel")
     composed = library.compose(spelled, grammar)
     library.determinize_star(composed)
-    library.minimize_encoded(composed)
-    library.arcsort(composed, sort_type="ilabel")
     return composed
 
 

@@ -26,6 +26,7 @@ from lm_builder.model import Model
 from segmentation.marking import Marking
 
 # Wide, because acoustic costs come in many scales: CTC models want about 0.5, Kaldi about 12.
+# Each starts with its default, since ties go to the earlier.
 _SCALES = (0.1, 0.2, 0.3, 0.8, 1.2, 2, 3, 5, 8, 12, 18, 30)
 _LM_WEIGHTS = (Weights.lm_weight, 0, *_SCALES)
 _INSERTION_PENALTIES = (0, -1, 1, -2, 2, -5, 5, -10, 10, -20, 20, -40, 40)
@@ -84,8 +85,13 @@ def rescore_nbest(
         found = _comparable(lists[name], model)
         errors = word_errors([reference] * len(found), found)
         dev_errors[name] = errors[(terms[name] @ factors).argmin(axis=0)]
+
+    def tune(names: Sequence[str]) -> Weights:
+        totals = sum((dev_errors[name] for name in names), np.zeros(len(candidates)))
+        return candidates[totals.argmin()]
+
     reranked = {}
-    for name, weights in choose_weights(candidates, dev_errors, lists).items():
+    for name, weights in choose_weights(tune, references, lists).items():
         order = (terms[name] @ _factors([weights]))[:, 0].argsort(kind="stable")
         reranked[name] = [lists[name][place] for place in order]
     return reranked

@@ -12,7 +12,7 @@ from corpora.lines import split_tokens
 from corpora.progress import log
 from lm_builder.decoding.acoustic_tokens import AcousticTokens
 from lm_builder.decoding.emissions import LogProbabilities
-from lm_builder.decoding.graphs import CtcGraph, backoff_label, kaldifst, word_label
+from lm_builder.decoding.graphs import CtcGraph, Fst, backoff_label, kaldifst, word_label
 from lm_builder.decoding.lattice import best_paths
 from lm_builder.decoding.lexicon import build_lexicon
 from lm_builder.decoding.transcripts import Words
@@ -21,23 +21,24 @@ from lm_builder.decoding.unit_model import UnitModel
 from lm_builder.model import Model
 
 # Kept however bad they look, so that a word outside the lexicon does not end the search.
-_MIN_ACTIVE = 100
+_MIN_ACTIVE = 50
+_RICH_STATES_PER_FRAME = 50
 
 
 @dataclass(frozen=True)
 class Beam:
-    """How widely to search. Widths are in nats of acoustic cost."""
+    """How widely to search. Widths are in nats, and grow with an LM weight above 1."""
 
-    width: float = 20.0
-    max_active: int = 5000
-    lattice_width: float = 10.0
+    width: float = 14.0
+    max_active: int = 2000
+    lattice_width: float = 8.0
     """How much worse than the best an n-best hypothesis may be."""
 
     def __post_init__(self) -> None:
         if not (0 < self.width <= 1000 and 0 < self.lattice_width <= 1000):
-            raise InputError("a beam must be above 0 and at most 1000; 20 is usual")
+            raise InputError("a beam must be above 0 and at most 1000; 14 is usual")
         if not _MIN_ACTIVE < self.max_active < 2**31:
-            raise InputError(f"--max-active must be above {_MIN_ACTIVE}; 5000 is usual")
+            raise InputError(f"--max-active must be above {_MIN_ACTIVE}; 2000 is usual")
 
 
 class Decoded(NamedTuple):
@@ -74,7 +75,7 @@ class Decoder:
         if not len(frames):
             return []
         options = self._library.FasterDecoderOptions(
-            self._beam.width / weights.lm_weight, self._beam.max_active, _MIN_ACTIVE
+            _scaled(self._beam.width, weights), self._beam.max_active, _MIN_ACTIVE
         )
         search = self._library.FasterDecoder(self._graph, options)
         search.decode(self._decodable(frames, weights))
@@ -86,12 +87,7 @@ class Decoder:
         """At most `size` distinct word sequences, best first."""
         if not len(frames):
             return [Decoded([], 0.0, 0.0)]
-        options = self._library.LatticeSimpleDecoderConfig(
-            self._beam.width / weights.lm_weight, self._beam.lattice_width / weights.lm_weight
-        )
-        search = self._library.LatticeSimpleDecoder(self._graph, options)
-        search.decode(self._decodable(frames, weights))
-        _, lattice = search.get_raw_lattice()
+        lattice = self._lattice(frames, weights)
         hypotheses = []
         for route in islice(best_paths(lattice.to_str(), self._texts), size):
             words = split_tokens(route.text)
@@ -100,8 +96,27 @@ class Decoder:
             hypotheses.append(Decoded(words, acoustic_cost, route.graph_cost))
         return hypotheses
 
+    def _lattice(self, frames: LogProbabilities, weights: Weights) -> Fst:
+        """The lattice search has no limit on active states, so widen it only while it is thin."""
+        for share in (0.3, 0.6, 1):
+            width = share * self._beam.width
+            options = self._library.LatticeSimpleDecoderConfig(
+                _scaled(width, weights), _scaled(min(width, self._beam.lattice_width), weights)
+            )
+            search = self._library.LatticeSimpleDecoder(self._graph, options)
+            search.decode(self._decodable(frames, weights))
+            _, lattice = search.get_raw_lattice()
+            if lattice.num_states > _RICH_STATES_PER_FRAME * len(frames):
+                break
+        return lattice
+
     def _decodable(self, frames: LogProbabilities, weights: Weights) -> Any:
         """The graph stays as it is: dividing all else by the LM weight ranks paths alike."""
-        weights.require_lm()
         columns = np.hstack([frames, frames - weights.insertion_penalty]) / weights.lm_weight
         return self._library.DecodableCtc(columns.astype(np.float32))
+
+
+def _scaled(width: float, weights: Weights) -> float:
+    """A width in the decoder's costs, which are divided by the LM weight."""
+    weights.require_lm()
+    return width / min(weights.lm_weight, 1)

@@ -1,15 +1,11 @@
 """Choosing weights on dev utterances, never on the utterance that they are used for."""
 
-from collections import Counter
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-import numpy as np
-
 from corpora.errors import InputError
 from corpora.progress import log
-from lm_builder.decoding.error_rates import Counts
 from lm_builder.decoding.transcripts import Words
 
 _MAX_WEIGHT = 1e6
@@ -62,22 +58,19 @@ def with_utterances(
 
 
 def choose_weights(
-    candidates: Sequence[Weights], dev_errors: Mapping[str, Counts], utterances: Iterable[str]
+    tune: Callable[[Sequence[str]], Weights], dev: Iterable[str], utterances: Iterable[str]
 ) -> dict[str, Weights]:
-    """The weights for each utterance, from each dev utterance's errors under each candidate.
+    """The weights for each utterance; `tune` gives the best for any set of dev utterances.
 
-    Ties go to the earlier candidate. A dev utterance gets the best of the other half of dev.
+    An utterance that is itself in dev gets the best of dev's other half.
     """
-
-    def best(names: Iterable[str]) -> Weights:
-        totals = sum((dev_errors[name] for name in names), np.zeros(len(candidates), np.int64))
-        return candidates[int(totals.argmin())]
-
-    dev = sorted(dev_errors)
-    overall = best(dev)
-    crossed = dict.fromkeys(dev[::2], best(dev[1::2])) | dict.fromkeys(dev[1::2], best(dev[::2]))
-    chosen = {name: crossed.get(name, overall) for name in utterances}
-    log.info(f"Best on {len(dev):,} dev utterances: {overall}" if dev else f"Not tuned: {overall}")
-    for weights, number in Counter(crossed[name] for name in chosen if name in crossed).items():
-        log.info(f"{number:,} dev utterances get the weights of dev's other half: {weights}")
+    names = sorted(dev)
+    overall = tune(names)
+    log.info(f"Best on {len(names):,} dev utterances: {overall}" if names else f"Using {overall}")
+    chosen = dict.fromkeys(utterances, overall)
+    for half, other in ((names[::2], names[1::2]), (names[1::2], names[::2])):
+        if inside := [name for name in half if name in chosen]:
+            weights = tune(other)
+            chosen |= dict.fromkeys(inside, weights)
+            log.info(f"For {len(inside):,} of them, tuned on the other {len(other):,}: {weights}")
     return chosen

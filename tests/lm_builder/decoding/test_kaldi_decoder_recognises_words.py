@@ -120,7 +120,7 @@ def test_a_lexicon_lets_a_word_model_decode_phones(make_model, speak, write):
 
 def test_tuning_finds_the_weight_that_dev_needs(make_model, letters, speak, write, tmp_path):
     # Dev's speaker really says "házben", which only a small LM weight lets through.
-    frames = speak("a házb[eoia]n", letters, frames_each=4)
+    frames = speak("a házb[eoa]n", letters, frames_each=3)
     np.savez(tmp_path / "dev.npz", first=frames, second=frames)
     np.savez(tmp_path / "test.npz", third=frames)
     arguments = make_model(), tmp_path / "test.npz", letters
