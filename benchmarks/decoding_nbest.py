@@ -16,8 +16,9 @@ def main(data, scratch):
     score = [*LM_BUILDER, "wer", reference, *marking, "--json"]
     first = json.loads(measure([*score, nbest, "--format", "nbest"]).output)
 
+    text = data / "text" / "fi-tdt"
     recipe = {
-        "corpus": {"train": str(data / "text" / "fi-tdt" / "train.txt.xz"), "language": "fi"},
+        "corpus": {part: str(text / f"{part}.txt.xz") for part in ("train", "dev", "test")},
         "segmenters": [{"type": "morfessor", "corpus_weight": 1.0}],
         "models": [{"type": "ngram", "order": 4}],
     }

@@ -75,4 +75,4 @@ def export(
     )
     loaded = load_model(model, marking_of(marking, marker), segmenter)
     record = export_model(loaded, target, output, options)
-    log.info(f"Wrote {output}: {', '.join(record['files'])}")
+    log.info(f"Wrote {output}: {', '.join(record.files)}")

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
+from corpora.normalize import Normalizer
 from corpora.progress import progress
 from lm_builder.decoding.acoustic_tokens import AcousticTokens
 from lm_builder.decoding.emissions import LogProbabilities, read_emissions
@@ -42,9 +43,10 @@ class Decoding:
         Weights(self._lm_weights[0], self._penalties[0]).require_lm()
         self.emissions = read_emissions(emissions, tokens)
         self._dev = read_emissions(dev_emissions, tokens) if dev_emissions else self.emissions
+        self._normalizer = model.normalizer or Normalizer()
         self._references: Mapping[str, Words] = {}
         if dev_reference:
-            listed = read_references(dev_reference, normalizer=model.normalizer)
+            listed = read_references(dev_reference, normalizer=self._normalizer)
             self._references = with_utterances(listed, self._dev, dev_reference)
         self._decoder = Decoder(model, tokens, lexicon, beam)
         self._dev_errors: dict[tuple[str, Weights], int] = {}
@@ -82,6 +84,6 @@ class Decoding:
 
     def _errors(self, name: str, weights: Weights) -> int:
         if (name, weights) not in self._dev_errors:
-            found = self._decoder.best(self._dev[name], weights)
+            found = self._normalizer.words(" ".join(self._decoder.best(self._dev[name], weights)))
             self._dev_errors[name, weights] = word_errors([self._references[name]], [found])[0]
         return self._dev_errors[name, weights]

@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from corpora.errors import InputError
+from corpora.normalize import Normalizer
 from corpora.progress import log
 from corpora.tokens import Floats, offsets_of
 from lm_builder.decoding.error_rates import word_errors
@@ -60,15 +61,18 @@ def rescore_nbest(
     lists = nbest_lists(rows, words_of(rows, marking, nbest), nbest)
     if not lists:
         raise InputError("holds no hypotheses; give lines of `UTTERANCE-RANK word ...`", nbest)
+    normalizer = model.normalizer or Normalizer()
     references: dict[str, Words] = {}
     if dev_reference:
-        listed = read_references(dev_reference, marking, model.normalizer)
+        listed = read_references(dev_reference, marking, normalizer)
         references = with_utterances(listed, lists, dev_reference)
+    elif lm_weight is None:
+        log.warning("The default LM weight suits CTC costs only; tune it with --dev-reference.")
 
     hypotheses = [hypothesis for listed in lists.values() for hypothesis in listed]
     names = [hypothesis.name for hypothesis in hypotheses]
     if not acoustic_costs:
-        log.warning("No --ac-cost, so the audio has no say beyond each hypothesis's rank.")
+        log.warning("No --ac-cost, so the audio is not taken into account.")
     acoustic = read_costs(acoustic_costs, names) if acoustic_costs else [0.0] * len(names)
     ranks = [math.log(rank) for listed in lists.values() for rank in range(1, len(listed) + 1)]
     first_pass = read_costs(first_pass_costs, names) if first_pass_costs else ranks
@@ -82,7 +86,7 @@ def rescore_nbest(
 
     factors, dev_errors = _factors(candidates), {}
     for name, reference in references.items():
-        found = _comparable(lists[name], model)
+        found = [normalizer.words(" ".join(hypothesis.words)) for hypothesis in lists[name]]
         errors = word_errors([reference] * len(found), found)
         dev_errors[name] = errors[(terms[name] @ factors).argmin(axis=0)]
 
@@ -100,9 +104,3 @@ def rescore_nbest(
 def _factors(candidates: Iterable[Weights]) -> Floats:
     """One column for each candidate, one row for each term of a hypothesis's cost."""
     return np.array([(1.0, *weights.as_json().values()) for weights in candidates]).T
-
-
-def _comparable(hypotheses: Sequence[Hypothesis], model: Model) -> list[Words]:
-    """The words as the references are: normalised, if the model says how."""
-    normalizer = model.normalizer
-    return [normalizer.words(" ".join(words)) if normalizer else words for _, words in hypotheses]

@@ -34,7 +34,8 @@ class UnitModel:
             if not self.marking.stands_alone(unit)
         }
         """The units that spell something, by id."""
-        self._check_marking()
+        if not self.segmenter:
+            self._check_marking()
 
     @cached_property
     def has_whole_words(self) -> bool:

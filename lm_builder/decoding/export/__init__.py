@@ -6,8 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from corpora.errors import InputError
-from corpora.files import atomic_folder, read_versioned_json, write_json
+from corpora.files import atomic_folder
 from corpora.settings import nearest
+from corpora.stored import Stored
 from lm_builder.decoding.export.arpa import export_arpa, export_kenlm
 from lm_builder.decoding.export.flashlight import export_flashlight
 from lm_builder.decoding.export.kaldi import export_kaldi
@@ -17,7 +18,7 @@ from lm_builder.decoding.export.pyctcdecode import export_pyctcdecode
 from lm_builder.decoding.unit_model import UnitModel
 from lm_builder.model import Model
 
-__all__ = ["ExportOptions", "export_model"]
+__all__ = ["ExportOptions", "ExportRecord", "export_model"]
 
 EXPORT_FILE = "export.json"
 
@@ -34,13 +35,27 @@ _TARGETS: dict[str, tuple[_Exporter, tuple[str, ...]]] = {
     "kenlm": (export_kenlm, ()),
     "arpa": (export_arpa, ("unk", "no_unk")),
 }
-"""Each target's writer, and the options that it takes beside `tokens`."""
+"""Each target's writer, which gives its fields of the record, and its options beside `tokens`."""
+
+
+class ExportRecord(Stored):
+    """`export.json`: what was written, and what the decoder must be told."""
+
+    target: str
+    marking: str
+    marker: str
+    order: int
+    files: list[str]
+    missing_units: int = 0
+    """How many units were left out for want of a spelling."""
+    decoder: dict[str, Any] = {}  # noqa: RUF012
+    """Settings that go with the files, such as Flashlight's `blank_token`."""
 
 
 def export_model(
     model: Model, target: str, folder: Path, options: ExportOptions | None = None
-) -> dict[str, Any]:
-    """Write a folder for a decoder, whole or not at all. Returns what `export.json` holds."""
+) -> ExportRecord:
+    """Write a folder for a decoder, whole or not at all."""
     options = options or ExportOptions()
     if target not in _TARGETS:
         raise InputError(f"unknown target {target!r}; {nearest(target, _TARGETS)}")
@@ -55,18 +70,17 @@ def export_model(
     earlier = _earlier_files(folder)
     with atomic_folder(folder, EXPORT_FILE) as temporary:
         details = write(units, options, temporary)
-        record = {
-            "format_version": 1,
-            "target": target,
-            "marking": model.marking.style,
-            "marker": model.marking.marker,
-            "order": units.ngram.order,
+        record = ExportRecord(
+            target=target,
+            marking=model.marking.style,
+            marker=model.marking.marker,
+            order=units.ngram.order,
+            files=sorted(_files_in(temporary)),
             **details,
-            "files": sorted(_files_in(temporary)),
-        }
-        write_json(temporary / EXPORT_FILE, record)
+        )
+        record.write(temporary / EXPORT_FILE)
     # A graph of an earlier model beside the new word list would decode to the wrong words.
-    for name in earlier.difference(record["files"]):
+    for name in earlier.difference(record.files):
         (folder / name).unlink(missing_ok=True)
     return record
 
@@ -78,5 +92,4 @@ def _files_in(folder: Path) -> set[str]:
 def _earlier_files(folder: Path) -> set[str]:
     if not (folder / EXPORT_FILE).is_file():
         return set()
-    listed = read_versioned_json(folder / EXPORT_FILE, 1).get("files")
-    return {name for name in _files_in(folder) if isinstance(listed, list) and name in listed}
+    return _files_in(folder).intersection(ExportRecord.read(folder / EXPORT_FILE).files)

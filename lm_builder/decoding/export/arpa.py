@@ -33,7 +33,7 @@ def export_arpa(model: UnitModel, options: ExportOptions, folder: Path) -> dict[
         )
     write_arpa(ngram, folder / "lm.arpa", unknown)
     write_lines(folder / "units.txt", units)
-    return {"unk": unknown, **write_missing(folder, missing)}
+    return write_missing(folder, missing)
 
 
 def export_kenlm(model: UnitModel, options: ExportOptions, folder: Path) -> dict[str, Any]:

@@ -46,13 +46,13 @@ def export_flashlight(model: UnitModel, options: ExportOptions, folder: Path) ->
     leads = any(spelling[0] == separator for _, spelling in spellings)
     if leads:
         log.info(f"Words begin with {separator}: put a frame of {blank}, then one of it, first.")
-    return {
+    decoder = {
         "lexicon_free": options.lexicon_free,
         "blank_token": blank,
         "sil_token": separator or blank,
         "first_frames": [blank, separator] if leads else [],
-        **write_missing(folder, lexicon.missing),
     }
+    return {"decoder": decoder, **write_missing(folder, lexicon.missing)}
 
 
 def _own_letters(model: UnitModel) -> AcousticTokens:

@@ -62,7 +62,8 @@ def export_kaldi(model: UnitModel, options: ExportOptions, folder: Path) -> dict
     write_fst(graph.for_export(weights.insertion_penalty), folder / "HLG.fst")
     write_text(folder / "tokens.txt", symbol_table(tokens.symbols))
     log.info(f"HLG.fst holds the weights {weights}")
-    return {**weights.as_json(), **write_missing(folder, lexicon.missing + in_tokens.missing)}
+    missing = write_missing(folder, lexicon.missing + in_tokens.missing)
+    return {"decoder": weights.as_json(), **missing}
 
 
 def _speller(model: UnitModel, options: ExportOptions) -> Speller:

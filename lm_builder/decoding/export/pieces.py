@@ -26,11 +26,11 @@ def export_nemo(model: UnitModel, options: ExportOptions, folder: Path) -> dict[
         )
     names = {unit: chr(piece + _NEMO_OFFSET) for unit, piece in ids.items()}
     write_for_kenlm(model.renamed(names), folder / "lm.arpa")
-    return {"token_offset": _NEMO_OFFSET}
+    return {"decoder": {"token_offset": _NEMO_OFFSET}}
 
 
 def export_icefall(model: UnitModel, options: ExportOptions, folder: Path) -> dict[str, Any]:
-    """`lm.arpa` over the pieces, and G over their ids as `Ngram.fst.txt`."""
+    """`Ngram.arpa` over the pieces, and G over their ids as `Ngram.fst.txt`."""
     tokens, ids = _piece_ids(model, options, "icefall")
     present = set(ids.values())
     absent = [piece for piece, number in tokens.written.items() if number not in present]
@@ -41,7 +41,7 @@ def export_icefall(model: UnitModel, options: ExportOptions, folder: Path) -> di
             tokens.path,
         )
     pieces = model.renamed({unit: tokens.symbols[piece] for unit, piece in ids.items()})
-    write_for_kenlm(pieces, folder / "lm.arpa")
+    write_for_kenlm(pieces, folder / f"{model.ngram.order}gram.arpa")
     # Id 0 is icefall's blank, which as a label would be an epsilon.
     labels = [ids.get(unit, EPSILON) for unit in range(len(model.units))]
     labels[0] = tokens.symbols.index(UNKNOWN) if UNKNOWN in tokens.symbols else EPSILON
@@ -49,7 +49,7 @@ def export_icefall(model: UnitModel, options: ExportOptions, folder: Path) -> di
     grammar = labelled_grammar_fst(model.ngram, labels, backoff)
     write_text(folder / f"{model.ngram.order}gram.fst.txt", grammar.to_str())
     write_text(folder / "tokens.txt", symbol_table([*tokens.symbols, "#0"]))
-    return {"backoff_id": backoff}
+    return {"decoder": {"backoff_id": backoff}}
 
 
 def _piece_ids(

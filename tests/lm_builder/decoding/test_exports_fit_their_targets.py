@@ -62,8 +62,8 @@ def test_nemo_scores_ids_as_characters(pieces, tmp_path):
 def test_icefall_has_every_piece_and_a_grammar_over_their_ids(pieces, tmp_path):
     kaldifst = pytest.importorskip("kaldifst")
     tokenizer, model = pieces
-    assert export_model(model, "icefall", tmp_path)["backoff_id"] == 36
-    assert set(unigrams(tmp_path / "lm.arpa")) >= set(map(tokenizer.id_to_piece, range(36)))
+    assert export_model(model, "icefall", tmp_path).decoder["backoff_id"] == 36
+    assert set(unigrams(tmp_path / "3gram.arpa")) >= set(map(tokenizer.id_to_piece, range(36)))
     text = (tmp_path / "3gram.fst.txt").read_text()
     arcs = [line.split() for line in text.splitlines() if len(line.split()) >= 4]
     assert {int(arc[2]) for arc in arcs} == set(range(1, 37))
@@ -136,7 +136,7 @@ def test_a_few_units_that_cannot_be_spelled_are_left_out_and_listed(
     make_model, letters, messages, tmp_path
 ):
     model = make_model("left", ["a ház-ak-ban lak-nak a kert-ben áll 7"])
-    assert export_model(model, "flashlight", tmp_path, ExportOptions(letters))["missing_units"] == 2
+    assert export_model(model, "flashlight", tmp_path, ExportOptions(letters)).missing_units == 2
     assert (tmp_path / "missing.txt").read_text().split() == ["7", "+7"]
     assert "7" not in (tmp_path / "lexicon.txt").read_text(encoding="utf-8")
     assert "Left out" in messages()

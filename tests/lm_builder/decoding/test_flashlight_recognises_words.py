@@ -24,7 +24,7 @@ SEARCH = {
 
 def recognise(folder, frames):
     """The text of the best token path, and the lexicon entries on it."""
-    record = json.loads((folder / "export.json").read_text())
+    record = json.loads((folder / "export.json").read_text())["decoder"]
     tokens = dictionaries.Dictionary(str(folder / "tokens.txt"))
     blank, silence = (tokens.get_index(record[key]) for key in ("blank_token", "sil_token"))
     if record["lexicon_free"]:
@@ -70,7 +70,7 @@ def test_a_word_model_needs_no_first_frames(make_model, letters, speak, tmp_path
     record = export_model(
         make_model(whole_words=True), "flashlight", tmp_path, ExportOptions(letters)
     )
-    assert record["first_frames"] == []
+    assert record.decoder["first_frames"] == []
     assert recognise(tmp_path, speak("a k[oe]rtben ", letters))[1] == ["a", "kertben"]
 
 
