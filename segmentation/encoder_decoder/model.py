@@ -12,12 +12,12 @@ import torch
 from pydantic import Field
 
 from corpora.progress import progress
+from corpora.stored import Stored
 from segmentation.encoder_decoder.edits import FIRST_INSERTION, apply_edits, edits_between
 from segmentation.encoder_decoder.encoder import PADDING, SymbolTable
 from segmentation.encoder_decoder.network import NO_ACTION, Network
 from segmentation.encoder_decoder.search import beam_search
 from segmentation.encoder_decoder.settings import EncoderDecoderSettings
-from segmentation.stored import Stored
 from segmentation.training.batches import Indices, length_batches, padded
 from segmentation.training.devices import choose_device, device_of, seeded
 from segmentation.training.loop import Task, fit
@@ -72,11 +72,8 @@ class EncoderDecoder:
         sources = [table.encode(source) for source, _ in pairs]
         actions = [edits_between(source, target, insertions) for source, target in pairs]
         lengths = list(map(len, actions))
-        own = settings.sized_for(sum(lengths)).model_dump(
-            include=set(EncoderDecoderSettings.model_fields)
-        )
         description = _Description(
-            settings=EncoderDecoderSettings(**own),
+            settings=EncoderDecoderSettings.sized(settings, sum(lengths)),
             symbols=table.symbols,
             inserted=list(insertions),
             spare_insertions=max(sum(edit >= FIRST_INSERTION for edit in row) for row in actions),

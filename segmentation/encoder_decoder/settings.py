@@ -2,9 +2,9 @@
 
 from typing import Annotated, Self
 
-from pydantic import Field
+from pydantic import Field, PositiveFloat
 
-from segmentation.training.settings import Share, TrainingSettings
+from segmentation.training.settings import Device, Share, TrainingSettings
 
 Width = Annotated[int, Field(ge=2, le=2048)]
 
@@ -12,6 +12,8 @@ Width = Annotated[int, Field(ge=2, le=2048)]
 class EncoderSettings(TrainingSettings):
     """A BiLSTM over symbols and their n-grams, and how it is trained."""
 
+    learning_rate: PositiveFloat = 0.01
+    """The peak rate. It rises from zero during the warm-up, then falls in a line to zero."""
     width: Width = 96
     """The size of each LSTM's state."""
     layers: Annotated[int, Field(ge=1, le=8)] = 1
@@ -23,9 +25,10 @@ class EncoderSettings(TrainingSettings):
     ngram_dropout: Share = 0.5
     """The share of n-grams that training hides, so that new stems are handled too."""
 
-    def sized_for(self, tokens: int) -> Self:
-        """These settings, with what is unset chosen for this much training data."""
-        return self.with_defaults(
+    @classmethod
+    def sized(cls, settings: "EncoderSettings", tokens: int) -> Self:
+        """This class's part of `settings`, with what is unset chosen for so much training data."""
+        return cls(**settings.model_dump(include=set(cls.model_fields))).with_defaults(
             epochs=min(40, max(5, round(3000 / tokens**0.5))),
             batch_tokens=min(2048, max(128, round(2 * tokens**0.5))),
             ngram_buckets=min(1 << 17, 256 + tokens // 8),
@@ -37,3 +40,8 @@ class EncoderDecoderSettings(EncoderSettings):
 
     decoder_width: Width = 96
     """The size of the decoder's state."""
+
+
+def running_device(settings: TrainingSettings) -> Device:
+    """Where a loaded network runs. One that was trained on a GPU does not need one."""
+    return "cpu" if settings.device == "cpu" else "auto"

@@ -1,5 +1,6 @@
 """Scores of a segmenter against gold morphs."""
 
+from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from collections.abc import Set as AbstractSet
@@ -9,6 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
 from segmentation.gold.reader import Analysis, GoldWord, read_gold
+from segmentation.recut import MorphLimit
 from segmentation.segmenter import Cuts, Segmenter, morphs_at
 from segmentation.subsequence import common_subsequence
 
@@ -88,19 +90,32 @@ class _Tally:
 
 def evaluate_segmenter(trained: "TrainedSegmenter", gold: Path) -> GoldScores:
     """Score a trained segmenter against a gold file, normalised as its own text was."""
-    return score_segmenter(trained.segmenter, read_gold(gold, trained.normalizer))
+    return score_segmenter(trained.segmenter, read_gold(gold, trained.normalizer), trained.limit)
 
 
-def score_segmenter(segmenter: Segmenter, gold: Sequence[GoldWord]) -> GoldScores:
-    """Score the cuts of a method, and its labels and morphemes if it has them."""
+def score_segmenter(
+    segmenter: Segmenter, gold: Sequence[GoldWord], limit: MorphLimit | None = None
+) -> GoldScores:
+    """Score the cuts of a method, and its labels and morphemes if it has them.
+
+    Where `limit` cuts a morph further, each piece keeps the morph's label.
+    """
     words = list(dict.fromkeys(row.word for row in gold))
-    labels, canonical = segmenter.labels(words), segmenter.canonical(words)
-    return score_cuts(
-        gold,
-        dict(zip(words, segmenter.cuts(words), strict=True)),
-        dict(zip(words, labels, strict=True)) if labels else None,
-        dict(zip(words, canonical, strict=True)) if canonical else None,
-    )
+    # SentencePiece's lone mark is a cut at 0, which parts no letters.
+    cuts = {
+        word: tuple(filter(None, found))
+        for word, found in zip(words, segmenter.cuts(words), strict=True)
+    }
+    labels = dict(zip(words, segmenter.labels(words) or (), strict=False))
+    canonical = dict(zip(words, segmenter.canonical(words) or (), strict=False))
+    if limit is not None:
+        finer = {word: limit.apply(word, cuts[word]) for word in words}
+        labels = {
+            word: [names[bisect_right(cuts[word], start)] for start in (0, *finer[word])]
+            for word, names in labels.items()
+        }
+        cuts = finer
+    return score_cuts(gold, cuts, labels, canonical)
 
 
 def score_cuts(

@@ -1,0 +1,107 @@
+"""Scores of the supervised and entropy segmenters on the NCHLT and SIGMORPHON test sets.
+
+    python benchmarks/segmenter_quality.py [--keep DIR] [METHOD[:SET]]...
+
+With `--keep`, each trained segmenter and its scores stay in DIR and are not made again.
+"""
+
+import argparse
+import tempfile
+import time
+from dataclasses import asdict
+from pathlib import Path
+from statistics import mean
+
+from harness import data_folder, print_table
+
+from corpora.files import read_json, write_json
+from corpora.normalize import Normalizer
+from segmentation.gold.reader import read_gold
+from segmentation.gold.scores import evaluate_segmenter, score_cuts
+from segmentation.graphemes import Graphemes
+from segmentation.registry import SEGMENTERS
+from segmentation.segmenter import TrainingWords
+from segmentation.trained import TrainedSegmenter
+
+NCHLT = ["zul", "xho", "nbl", "sot"]
+RULES = {"never": lambda word: (), "always": lambda word: tuple(range(1, len(word)))}
+SETS = dict.fromkeys([*RULES, "entropy", "crf", "bilstm-crf"], NCHLT)
+SETS["seq2seq"] = [*NCHLT, "ces", "hun"]
+MEASURES = {
+    "boundary_f1": "boundary F1",
+    "morph_f1": "morph F1",
+    "word_accuracy": "word accuracy",
+    "label_accuracy": "label accuracy",
+    "label_set_f1": "label-set F1",
+    "membership_f1": "membership F1",
+    "sigmorphon_f1": "SIGMORPHON F1",
+}
+# The published figures tell capitals from small letters.
+NORMALIZER = Normalizer(lowercase=False)
+
+
+def files(name):
+    """The train and test gold. Hungarian has no training file here, so it trains on dev."""
+    folder = data_folder() / "morph" / ("nchlt" if name in NCHLT else "sigmorphon2022")
+    train, dev, test = (
+        next(folder.glob(f"{name}*.{split}.*"), None) for split in ("train", "dev", "test")
+    )
+    return train or dev, test
+
+
+def train(method, name, folder):
+    gold, _ = files(name)
+    if method == "entropy":
+        settings = {}
+        counts = dict.fromkeys((row.word for row in read_gold(gold, NORMALIZER)), 1)
+    else:
+        settings, counts = {"annotations": gold}, {}
+    words = TrainingWords(counts, Graphemes(), NORMALIZER, checkpoints=folder / "checkpoints")
+    start = time.process_time()
+    trained, _ = TrainedSegmenter.train(SEGMENTERS.parse({"type": method, **settings}), words)
+    write_json(folder / "cost.json", (time.process_time() - start) / 60)
+    trained.save(folder / "segmenter")
+
+
+def scores(method, name, keep):
+    test = files(name)[1]
+    if method in RULES:
+        gold = read_gold(test, NORMALIZER)
+        return asdict(score_cuts(gold, {row.word: RULES[method](row.word) for row in gold}))
+    folder = keep / f"{method}-{name}"
+    if not (folder / "segmenter").exists():
+        train(method, name, folder)
+    if not (folder / "scores.json").exists():
+        trained = TrainedSegmenter.load(folder / "segmenter")
+        write_json(folder / "scores.json", asdict(evaluate_segmenter(trained, test)))
+    return {**read_json(folder / "scores.json"), "minutes": read_json(folder / "cost.json")}
+
+
+def cells(results):
+    def average(key, scale, digits):
+        values = [result.get(key) for result in results]
+        return "" if None in values else f"{scale * mean(values):.{digits}f}"
+
+    return [*(average(key, 100, 2) for key in MEASURES), average("minutes", 1, 1)]
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("runs", nargs="*", default=list(SETS), metavar="METHOD[:SET]")
+    parser.add_argument("--keep", type=Path, metavar="DIR")
+    arguments = parser.parse_args()
+    rows = []
+    with tempfile.TemporaryDirectory() as scratch:
+        for run in arguments.runs:
+            method, _, only = run.partition(":")
+            results = {}
+            for name in [only] if only else SETS[method]:
+                results[name] = scores(method, name, arguments.keep or Path(scratch))
+                rows.append([method, name, *cells([results[name]])])
+                if list(results) == NCHLT:
+                    rows.append([method, "**mean**", *cells(results.values())])
+    print_table(["method", "set", *MEASURES.values(), "CPU-minutes"], rows)
+
+
+if __name__ == "__main__":
+    main()

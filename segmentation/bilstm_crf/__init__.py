@@ -1,0 +1,1 @@
+"""Supervised surface segmentation with a BiLSTM under a CRF."""

@@ -1,0 +1,1 @@
+"""Canonical segmentation: the underlying morphemes of a word, aligned back to cuts."""

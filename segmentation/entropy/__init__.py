@@ -1,0 +1,1 @@
+"""Unsupervised segmentation: cutting where character models are unsure what comes next."""
