@@ -96,10 +96,12 @@ def main(folder):
     scored, queried = measure([*ppl, arpa, test]), measure(["query", "-v", "summary", arpa], test)
     peers = lmplz_runs(folder)
     foreign = measure([*ppl, folder / "lmplz.arpa", test])
+    native = measure(["query", "-v", "summary", folder / "lmplz.arpa"], test)
     rows = [row("`lm-builder ngram train`", ours)]
     rows += [row(f"`lmplz -S {size}`", run) for size, run in peers.items()]
     rows += [row("`lm-builder ppl`", scored), row("`query`", queried)]
     rows += [row("`lm-builder ppl` on the file of `lmplz`", foreign)]
+    rows += [row("`query` on the file of `lmplz`", native)]
     print_table(("process", "wall s", "CPU s", "peak MB"), rows)
 
     best = min(run.seconds for run in peers.values())

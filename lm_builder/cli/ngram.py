@@ -37,7 +37,7 @@ def train(
     ] = None,
     memory: Annotated[
         str | None,
-        typer.Option(metavar="SIZE", help="Beyond this, use temporary files; 400M by default."),
+        typer.Option(metavar="SIZE", help="Such as 2G. Beyond it, work in temporary files."),
     ] = None,
 ) -> None:
     """Estimate a modified Kneser-Ney model. The units are taken as they are."""

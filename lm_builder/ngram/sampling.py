@@ -5,11 +5,10 @@ import numpy as np
 from corpora.compiled import inline_kernel, kernel
 from corpora.reserved import SENTENCE_END_ID, SENTENCE_START_ID
 from corpora.tokens import Floats, Ids, Offsets, offsets_of
+from lm_builder.language_model import MAX_SAMPLED_UNITS
 from lm_builder.ngram.automaton import ROOT, Automaton, step
 from lm_builder.ngram.trie import ABSENT, MAX_ORDER, find_child
 
-MAX_SAMPLED_UNITS = 10_000
-"""A sentence ends here at the latest."""
 _MAX_DRAWS = 100_000
 _BUFFER_UNITS = 1 << 20
 

@@ -18,7 +18,8 @@ from lm_builder.ngram.storage import RUNTIME_BYTES, Workspace
 from lm_builder.ngram.units import read_unit_list, read_units, unit_blocks
 from lm_builder.ngram.windows import UnitStream, check_length
 
-DEFAULT_MEMORY = 400 << 20
+_DEFAULT_MEMORY = 400 << 20
+_DEFAULT_MEMORY_PER_UNIT = 4
 KENLM_MAX_ORDER = 6
 
 
@@ -37,7 +38,8 @@ def train_ngram(
 
     `prune` drops n-grams seen at most so often, one count an order. `max_ngrams` instead finds
     the best model of that size, tuned on `dev`. The file `units` lists units that get a unigram
-    even if `text` lacks them. Beyond `memory`, 400M by default, the work goes to temporary files.
+    even if `text` lacks them. Beyond `memory`, by default 400M and 4 bytes for each unit of
+    the text, the work goes to temporary files.
     """
     text, output = Path(text), Path(output)
     memory = parse_size(memory) if isinstance(memory, str) else memory
@@ -46,7 +48,7 @@ def train_ngram(
     listed = [] if units is None else read_unit_list(Path(units))
     vocabulary = list(dict.fromkeys([*RESERVED, *listed]))
     if max_ngrams is None:
-        stream, vocabulary = _read_stream(text, vocabulary, order, memory or DEFAULT_MEMORY)
+        stream, vocabulary = _read_stream(text, vocabulary, order, memory)
         model = estimate_stream(stream, vocabulary, order, prune, prune_units=units is None)
     else:
         from lm_builder.ngram.budget import estimate_within_budget
@@ -61,6 +63,8 @@ def train_ngram(
             f"KenLM, and decoders built on it, read up to order {KENLM_MAX_ORDER}; "
             f"for this model, build it with MAX_ORDER={model.order}."
         )
+    elif model.order == 1:
+        log.warning("KenLM, and decoders built on it, read no unigram model; they need order 2.")
     return model
 
 
@@ -88,12 +92,16 @@ def check_output(output: Path, inputs: list[Path]) -> None:
 
 
 def _read_stream(
-    path: Path, vocabulary: Sequence[str], order: int, memory: int
+    path: Path, vocabulary: Sequence[str], order: int, memory: int | None
 ) -> tuple[UnitStream, list[str]]:
     """Read a text into a column, never whole into memory. Also returns all its units."""
-    table, padded = UnitTable(vocabulary), Workspace.within(memory, order).column()
+    table, padded = (
+        UnitTable(vocabulary),
+        Workspace.within(memory or _DEFAULT_MEMORY, order).column(),
+    )
     for ids, lengths in unit_blocks(path, table):
         padded.append(padded_ids(TokenText((), ids, offsets_of(lengths))))
         check_length(len(padded))
     units = table.units()
+    memory = memory or _DEFAULT_MEMORY + _DEFAULT_MEMORY_PER_UNIT * len(padded)
     return UnitStream(padded, len(units), Workspace.within(memory, order, len(padded))), units

@@ -9,10 +9,12 @@ import numpy as np
 from corpora.compiled import kernel
 from corpora.reserved import SENTENCE_START_ID
 from corpora.tokens import Ids, offsets_of
+from lm_builder.ngram.parallel import ordered_map
 from lm_builder.ngram.scoring import score_padded
-from lm_builder.ngram.trie import ABSENT, Level, Weights, find_child, parents_of
+from lm_builder.ngram.trie import ABSENT, Level, Weights, parents_of
 
 _NO_CHILDREN = np.zeros(0, np.int32)
+_AS_BEFORE = 2**32 - 1
 
 
 class RepeatedNgramError(Exception):
@@ -29,35 +31,80 @@ def find_nodes(levels: Sequence[Level], ngrams: Ids) -> Ids:
 
 @kernel
 def _descend(nodes: Ids, tokens: Ids, first_child: Ids, child_tokens: Ids) -> None:
-    """Move each node to its child. In a sorted file that is mostly the last one or the next."""
-    child = ABSENT
+    """Move each node to its child, or to `ABSENT`.
+
+    The binary searches take their steps in turns and without branches, so that their cache
+    misses overlap. A row like the one before it, as most are in a sorted file, needs none.
+    """
+    low, size = np.empty(len(nodes), np.uint32), np.empty(len(nodes), np.uint32)
+    searching, count = np.empty(len(nodes), np.uint32), 0
+    last_node = last_token = ABSENT
     for row in range(len(nodes)):
         node = nodes[row]
-        if node == ABSENT:
-            continue
-        start, end = first_child[node], first_child[node + 1]
-        if not (start <= child < end and child_tokens[child] == tokens[row]):
-            child += 1
-            if not (start <= child < end and child_tokens[child] == tokens[row]):
-                child = find_child(first_child, child_tokens, node, tokens[row])
-        nodes[row] = child
+        is_new = (node != last_node) | (tokens[row] != last_token)
+        last_node, last_token = node, tokens[row]
+        # An absent node gets an empty range.
+        start, end = first_child[max(node, 0)], first_child[node + 1]
+        low[row], size[row] = start if is_new else _AS_BEFORE, end - start
+        searching[count] = row
+        count += is_new & (size[row] > 1)
+    while count:
+        turns, count = count, 0
+        for turn in range(turns):
+            search = searching[turn]
+            half = size[search] >> np.uint32(1)
+            low[search] += half * (child_tokens[low[search] + half] <= tokens[search])
+            size[search] -= half
+            searching[count] = search
+            count += size[search] > 1
+    for row in range(len(nodes)):
+        if low[row] == _AS_BEFORE:
+            nodes[row] = nodes[row - 1]
+        else:
+            nodes[row] = low[row] if size[row] and child_tokens[low[row]] == tokens[row] else ABSENT
 
 
 def add_level(
     levels: list[Level], parents: Ids, tokens: Ids, probability: Weights, backoff: Weights
 ) -> None:
     """Sort the n-grams of the next order, and put them on top."""
+    first_child = _run_starts(parents, len(levels[-1]))
     steps = np.diff(parents)
     if not np.all((steps > 0) | ((steps == 0) & (tokens[1:] > tokens[:-1]))):
-        keys = parents.astype(np.int64) * len(levels[0]) + tokens
-        ranking = keys.argsort()
-        if len(repeats := np.flatnonzero(np.diff(keys[ranking]) == 0)):
-            repeated = ranking[repeats[0]]
-            raise RepeatedNgramError(*_ngram_at(levels, parents[repeated]), tokens[repeated])
-        tokens, probability, backoff = tokens[ranking], probability[ranking], backoff[ranking]
-    first_child = offsets_of(np.bincount(parents, minlength=len(levels[-1])))
-    levels[-1] = replace(levels[-1], first_child=first_child.astype(np.int32))
+        ranking = np.arange(len(tokens), dtype=np.int32)
+        ranking = _stable_sort(ranking, tokens, _run_starts(tokens, len(levels[0])))
+        ranking = _stable_sort(ranking, parents, first_child.copy())
+        parents, tokens, probability, backoff = ordered_map(
+            lambda values: values.take(ranking), (parents, tokens, probability, backoff)
+        )
+        repeats = np.flatnonzero((parents[1:] == parents[:-1]) & (tokens[1:] == tokens[:-1]))
+        if len(repeats):
+            raise RepeatedNgramError(*_ngram_at(levels, parents[repeats[0]]), tokens[repeats[0]])
+    levels[-1] = replace(levels[-1], first_child=first_child)
     levels.append(Level(tokens, _NO_CHILDREN, probability, backoff))
+
+
+@kernel
+def _run_starts(keys: Ids, key_count: int) -> Ids:
+    """Where each key's run would start if the keys were sorted, and where the last would end."""
+    starts = np.empty(key_count + 1, np.int32)
+    starts[:] = 0
+    for index in range(len(keys)):
+        starts[keys[index] + 1] += 1
+    for key in range(key_count):
+        starts[key + 1] += starts[key]
+    return starts
+
+
+@kernel
+def _stable_sort(ranking: Ids, keys: Ids, cursors: Ids) -> Ids:
+    """Sort indices by their keys. `cursors` comes as the starts of the runs, and is used up."""
+    result = np.empty(len(ranking), np.int32)
+    for index in range(len(ranking)):
+        key = keys[ranking[index]]
+        result[cursors[key]] = ranking[index]
+        cursors[key] += 1
+    return result
 
 
 def _ngram_at(levels: Sequence[Level], node: int) -> list[int]:

@@ -42,20 +42,21 @@ def write_arpa(
     """
     if unknown is None:
         model = without_unknown(model)
-    elif split_tokens(unknown) != [unknown] or unknown in model.units[1:]:
-        raise InputError(
-            f"the unknown unit cannot be spelled {unknown!r}: choose one word that is not a unit"
-        )
+    elif unknown in model.units[1:]:
+        raise InputError(f"the unknown unit cannot be spelled {unknown!r}, which is another unit")
+    units = [UNKNOWN if unknown is None else unknown, *model.units[1:]]
+    if split_tokens(" ".join(units)) != units:
+        unit = next(unit for unit in units if split_tokens(unit) != [unit])
+        raise InputError(f"ARPA cannot hold the unit {unit!r:.60}; use units without white space")
     with progress("Writing ARPA", model.ngrams) as bar:
-        write_blocks(path, _jobs(model, unknown, min_order, bar))
+        write_blocks(path, _jobs(model, units, UNKNOWN_ID + (unknown is None), min_order, bar))
 
 
 def _jobs(
-    model: NgramModel, unknown: str | None, min_order: int, bar: ProgressBar
+    model: NgramModel, units: list[str], first_unit: int, min_order: int, bar: ProgressBar
 ) -> Iterator[Job]:
     levels = model.stored_levels
-    first_unit = UNKNOWN_ID + (unknown is None)
-    formatter = LineFormatter([unknown or UNKNOWN, *model.units[1:]])
+    formatter = LineFormatter(units)
     sizes = [len(levels[0]) - first_unit, *map(len, levels[1:]), *[0] * (min_order - len(levels))]
     yield partial(format_header, sizes)
     for order in range(1, len(sizes) + 1):

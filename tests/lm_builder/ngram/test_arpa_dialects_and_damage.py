@@ -209,3 +209,9 @@ def test_unk_can_be_respelled_or_left_out(tmp_path, order):
         for ngram in ((*context, unit) for unit in model.units[2:]):
             expected = 10 ** plain.backoff_score(before, ngram) / known
             assert 10 ** plain.backoff_score(closed, ngram) == pytest.approx(expected, rel=1e-5)
+
+
+@pytest.mark.parametrize("unit", ["", "two words"])
+def test_a_unit_that_would_break_the_format_is_refused(tmp_path, unit):
+    with pytest.raises(InputError, match="cannot hold the unit"):
+        write_arpa(estimate(TokenText.from_sentences([["a", unit]]), 2), tmp_path / "lm.arpa")

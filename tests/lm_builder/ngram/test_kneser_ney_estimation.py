@@ -146,3 +146,10 @@ def test_same_as_lmplz_on_random_text(tmp_path, seed, order, prune):
 def test_same_as_lmplz_on_real_words_and_characters(data, tmp_path, cut, order, prune):
     lines = lzma.decompress((data / "text/hu-nerkor/dev.txt.xz").read_bytes()).decode().split("\n")
     assert_same_as_lmplz(tmp_path, map(cut, lines[:400]), order, prune)
+
+
+def test_no_sentences_give_the_uniform_distribution():
+    model = estimate(TokenText.from_sentences([], [*RESERVED, "a", "b"]), 3)
+    assert 10 ** model.next_log10_probabilities(model.start()) == pytest.approx(
+        [0.25, 0, 0.25, 0.25, 0.25]
+    )

@@ -1,3 +1,4 @@
+import os
 import resource
 import subprocess
 import sys
@@ -95,3 +96,14 @@ def test_sizes():
     for wrong in ("", "0", "-1G", "2X", "80%", "1,5G"):
         with pytest.raises(InputError, match="not a size"):
             parse_size(wrong)
+
+
+def test_a_small_text_needs_little_address_space(tmp_path):
+    result = subprocess.run(
+        [sys.executable, "-m", "lm_builder", "ngram", "train", "-", "-o", tmp_path / "lm.arpa"],
+        input="ház kert\n".encode(),
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, (3_000_000 << 10,) * 2),
+        env={**os.environ, "OPENBLAS_NUM_THREADS": "1"},  # It reserves a buffer for each core.
+    )
+    assert result.returncode == 0
+    assert "\t<s> ház kert </s>" in (tmp_path / "lm.arpa").read_text("utf-8")

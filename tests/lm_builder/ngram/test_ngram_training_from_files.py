@@ -107,3 +107,15 @@ def test_the_command_works_in_a_pipe(cli, tmp_path):
     assert (
         "counts such as" in cli("ngram", "train", "-", "-o", "-", "--prune", "x", status=2).stderr
     )
+
+
+def test_a_size_budget_keeps_listed_units(tmp_path):
+    for name, seed, count in (("text", 1, 300), ("dev", 2, 50)):
+        content = "\n".join(map(" ".join, plain.random_sentences(seed, count)))
+        (tmp_path / name).write_text(content, "utf-8")
+    (tmp_path / "units").write_text("unseen\n")
+    options = {"dev": tmp_path / "dev", "units": tmp_path / "units", "max_ngrams": 150}
+    train_ngram(tmp_path / "text", tmp_path / "lm.arpa", **options)
+    model = read_arpa(tmp_path / "lm.arpa")
+    assert 140 <= model.ngrams <= 150
+    assert "unseen" in model.units
