@@ -60,7 +60,7 @@ class Graphemes:
         codes = code_points("".join(words))
         lengths = np.fromiter(map(len, words), np.int64, len(words))
         # Most words have no character that joins a cluster, and need only the letters found.
-        joining = offsets_of(_matching(_MAY_JOIN, codes))
+        joining = offsets_of(_matching(_MAY_JOIN, codes).view(np.int8))
         clustered = np.diff(joining[offsets_of(lengths)]) > 0
         in_clustered = np.repeat(clustered, lengths)
         starts = np.ones(len(codes), np.bool_)

@@ -24,8 +24,10 @@ class CompiledEngine(Engine):
         self._totals = totals[0]
         self._totals["words"] = words.counts.sum()
         self._totals["alphabet"] = self._atoms.max() + 1
+        table = new_table(len(part_counts))
         self._model = splitting.Model(
-            *new_table(len(part_counts)),
+            table.tags,
+            table.nodes,
             totals,
             np.zeros(self._totals["alphabet"], np.int64),
             log_table(int(part_counts @ (np.diff(self._bounds) + 1))),

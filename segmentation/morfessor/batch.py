@@ -65,7 +65,7 @@ class WordBatch:
 
     def piece_offsets(self, starts: Mask) -> Offsets:
         """The number of the first piece of each word, and of all pieces."""
-        return offsets_of(starts)[self.offsets]
+        return offsets_of(starts.view(np.int8))[self.offsets]
 
     def per_piece(self, starts: Mask, values: Counts) -> Counts:
         """Repeat the value of each word for each of its pieces."""
@@ -91,8 +91,8 @@ class WordBatch:
         in_several = np.repeat(several, np.diff(bounds))
         _, ids = number_pieces(self.codes[in_several], self.atom_starts[in_several])
         atoms[several] = ids + self.codes.max(initial=0) + 1
-        numbers: Ids = np.cumsum(np.bincount(atoms) > 0, dtype=np.int32) - np.int32(1)
-        return numbers[atoms]
+        numbers = np.cumsum(np.bincount(atoms) > 0, dtype=np.int32) - np.int32(1)
+        return np.take(numbers, atoms)
 
     def joined(self, starts: Mask, separator: str) -> list[str]:
         """Each training word with a separator between its pieces."""

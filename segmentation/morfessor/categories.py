@@ -121,7 +121,8 @@ def _transition_costs(counts: Floats) -> Floats:
 
 def _costs(probabilities: Floats) -> Floats:
     with np.errstate(divide="ignore"):
-        return np.minimum(-np.log(probabilities), FORBIDDEN)
+        costs: Floats = np.minimum(-np.log(probabilities), FORBIDDEN)
+    return costs
 
 
 def _sigmoid(values: Floats) -> Floats:

@@ -39,7 +39,7 @@ class WordList:
     def annotated_spans(self) -> list[list[Spans]]:
         """The analyses of each annotated word, with forced cuts and without any inside an atom."""
         batch, part_starts = self.batch, self.part_starts()
-        atoms_before = offsets_of(batch.atom_starts)
+        atoms_before = offsets_of(batch.atom_starts.view(np.int8))
 
         def spans(number: int, cuts: Cuts) -> Spans:
             first, last = batch.offsets[number : number + 2]

@@ -9,13 +9,13 @@ from typing import Annotated, Self
 import numpy as np
 from pydantic import Field, model_validator
 
+from corpora.stored import Stored
 from segmentation.graphemes import Graphemes
 from segmentation.morfessor.batch import WordBatch
 from segmentation.morfessor.categories import LABELS
 from segmentation.morfessor.lexicon import Lexicon
 from segmentation.morfessor.viterbi import FORBIDDEN
 from segmentation.segmenter import Cuts, Segmenter
-from segmentation.stored import Stored
 
 _LEXICON_FILE = "morfessor.json"
 _SEGMENTATION_FILE = "segmentation.txt"
