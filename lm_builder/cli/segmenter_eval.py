@@ -32,7 +32,7 @@ def evaluate(
 
 
 def _report(scores: "GoldScores") -> str:
-    sections = {
+    sections: dict[str, dict[str, float | None]] = {
         f"{scores.words:,} distinct words in {scores.rows:,} rows": {
             "boundary precision": scores.boundary_precision,
             "boundary recall": scores.boundary_recall,

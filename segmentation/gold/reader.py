@@ -1,5 +1,6 @@
 """Reading a gold file of any known layout."""
 
+import re
 import unicodedata
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,6 +14,7 @@ from segmentation.segmenter import Cuts
 
 MAX_GOLD_CHARACTERS = 200
 """The longest word or analysis. Aligning the two takes time by the square of their length."""
+_QUOTED_CELL = re.compile(r'(?<![^\t])"((?:[^"\t]|"")++)"(?![^\t])')
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,7 +45,8 @@ def read_gold(path: Path, normalizer: Normalizer) -> list[GoldWord]:
     lines = [
         (number, unicodedata.normalize("NFC", line) if normalizer.nfc else line)
         for number, raw in read_lines(path)
-        if (line := raw.strip()) and not line.startswith(("<LINE#", "# "))
+        if (line := _QUOTED_CELL.sub(_unquoted, raw.rstrip().lstrip(" ")))
+        and not line.startswith(("<LINE#", "# "))
     ]
     if not lines:
         raise InputError("is empty; give a word, a tab and its morphs on each line", path)
@@ -59,6 +62,11 @@ def read_gold(path: Path, normalizer: Normalizer) -> list[GoldWord]:
                 raise InputError(str(error), path, number) from error
             rows[line] = GoldWord(word, spelling, analyses)
     return [rows[line] for _, line in lines]
+
+
+def _unquoted(cell: re.Match[str]) -> str:
+    """A cell without the quotes that a spreadsheet put around it."""
+    return cell[1].replace('""', '"')
 
 
 def _analysis(word: str, annotation: Annotation, normalizer: Normalizer) -> Analysis:
