@@ -1,5 +1,6 @@
 """Graphemes: the places where a word may be cut."""
 
+import re
 from collections.abc import Callable, Iterable, Sequence
 from itertools import accumulate, compress
 
@@ -23,7 +24,7 @@ _VOWEL_SIGN = r"\p{Indic_Syllabic_Category=Vowel_Dependent}"
 _MARK = r"[\p{Grapheme_Cluster_Break=Extend}\p{Grapheme_Cluster_Break=SpacingMark}\u200d]"
 _CLUSTER_PARTS = regex.compile(f"(?s).(?:(?!{_VOWEL_SIGN}).)*").findall
 _HAS_VOWEL_SIGN = regex.compile(_VOWEL_SIGN).search
-_MAY_JOIN = regex.compile(r"\P{Grapheme_Cluster_Break=Other}").search
+_MAY_JOIN = r"\P{Grapheme_Cluster_Break=Other}"
 
 
 def code_points(text: str) -> NDArray[np.int32]:
@@ -42,7 +43,13 @@ class Graphemes:
         self.letters = sorted(letters, key=lambda letter: (-len(letter), letter))
         several = "|".join(map(regex.escape, self.letters))
         self._clusters = regex.compile(f"(?i:{several}){_MARK}*|\\X" if several else r"\X").findall
-        self._around_letters = regex.compile(f"((?i:{several}))").split
+        # A plain word has nothing that joins a cluster, and its letters are in lower case. A
+        # search for literals is then enough, and far quicker.
+        lower = [letter.lower() for letter in self.letters]
+        self._around_letters = re.compile(f"({'|'.join(map(re.escape, lower))})").split
+        any_case, lower_case = (regex.escape("".join(each)) for each in (self.letters, lower))
+        other_case = f"|(?![{lower_case}])(?i:[{any_case}])" if several else ""
+        self._is_not_plain = regex.compile(_MAY_JOIN + other_case).search
 
     def split(self, word: str) -> list[str]:
         """The graphemes of a word."""
@@ -59,9 +66,8 @@ class Graphemes:
         """For each character of `"".join(words)`, whether a grapheme starts there."""
         codes = code_points("".join(words))
         lengths = np.fromiter(map(len, words), np.int64, len(words))
-        # Most words have no character that joins a cluster, and need only the letters found.
-        joining = offsets_of(_matching(_MAY_JOIN, codes).view(np.int8))
-        clustered = np.diff(joining[offsets_of(lengths)]) > 0
+        special = np.flatnonzero(_matching(self._is_not_plain, codes))
+        clustered = np.diff(np.searchsorted(special, offsets_of(lengths))) > 0
         in_clustered = np.repeat(clustered, lengths)
         starts = np.ones(len(codes), np.bool_)
         if self.letters:

@@ -65,7 +65,7 @@ class WordBatch:
 
     def piece_offsets(self, starts: Mask) -> Offsets:
         """The number of the first piece of each word, and of all pieces."""
-        return offsets_of(starts.view(np.int8))[self.offsets]
+        return np.searchsorted(np.flatnonzero(starts), self.offsets)
 
     def per_piece(self, starts: Mask, values: Counts) -> Counts:
         """Repeat the value of each word for each of its pieces."""

@@ -33,11 +33,12 @@ def test_users_can_add_letters():
     assert Graphemes("hu", ["tsh"]).boundaries("tshasz") == (3, 4)
 
 
-@pytest.mark.parametrize("language", ["", "hu", "ess"])
-@settings(max_examples=200)
+@pytest.mark.parametrize(
+    "graphemes", [Graphemes(), Graphemes("hu"), Graphemes("ess", ["Sz", "a-", "^]"])]
+)
+@settings(max_examples=100)
 @given(words=st.lists(st.text(AWKWARD, max_size=8) | st.text("cszdgyhn", max_size=8) | st.text()))
-def test_a_batch_has_the_boundaries_of_its_words(language, words):
-    graphemes = Graphemes(language)
+def test_a_batch_has_the_boundaries_of_its_words(graphemes, words):
     expected, offset = [], 0
     for word in filter(None, words):
         expected += [offset + cut for cut in (0, *graphemes.boundaries(word))]
