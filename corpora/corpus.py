@@ -10,11 +10,11 @@ import numpy as np
 
 from corpora.errors import InputError
 from corpora.formats import TextFormat, read_text
-from corpora.hashing import LINE_END_ID, TokenNumbers, run_positions
+from corpora.hashing import LINE_END_ID, TokenNumbers
 from corpora.lines import TextBlock
 from corpora.normalize import Normalizer
 from corpora.reserved import RESERVED, UNKNOWN, UNKNOWN_ID
-from corpora.tokens import Ids, Offsets, TokenText
+from corpora.tokens import Ids, Offsets, TokenText, run_positions
 
 MAX_WORD_CHARACTERS = 1_000
 

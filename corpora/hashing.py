@@ -5,7 +5,7 @@ import secrets
 import numpy as np
 from numpy.typing import NDArray
 
-from corpora.tokens import Ids, Offsets, offsets_of
+from corpora.tokens import Ids, Offsets, offsets_of, run_positions
 
 Hashes = NDArray[np.uint64]
 
@@ -22,12 +22,6 @@ def scramble(values: Hashes) -> Hashes:
         values *= np.uint64(multiplier)
     values ^= values >> np.uint64(31)
     return values
-
-
-def run_positions(starts: Offsets, lengths: Offsets, step: int = 1) -> Offsets:
-    """The positions in all these runs, one run after the other."""
-    offsets = offsets_of(lengths) * step
-    return np.repeat(starts - offsets[:-1], lengths) + np.arange(0, offsets[-1], step)
 
 
 class TokenNumbers:

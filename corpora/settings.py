@@ -12,6 +12,7 @@ from pydantic import (
     BaseModel,
     BeforeValidator,
     ConfigDict,
+    Field,
     PlainSerializer,
     ValidationError,
     ValidationInfo,
@@ -67,6 +68,12 @@ InputFile = Annotated[
     PlainSerializer(lambda path: path.name, return_type=str, when_used="json"),
 ]
 """A file or folder to read. Its content enters the cache key; only its name is stored."""
+
+
+Seed = Annotated[int, Field(ge=0, lt=2**31)]
+
+WITH_OWN_FIELDS = PlainSerializer(lambda settings: settings.model_dump(mode="json"))
+"""Stores settings with the fields of their own class, not only those of the declared one."""
 
 
 def parse_settings(

@@ -5,8 +5,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from corpora.hashing import run_positions
-from corpora.tokens import Ids, offsets_of
+from corpora.tokens import Ids, offsets_of, run_positions
 
 _SLICE_IDS = 1 << 16
 

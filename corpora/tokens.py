@@ -24,6 +24,14 @@ def offsets_of(lengths: "NDArray[np.integer] | Sequence[int]") -> Offsets:
     return offsets
 
 
+def run_positions(starts: Offsets, lengths: Offsets, step: int = 1) -> Offsets:
+    """The positions in all these runs, one run after the other."""
+    offsets = offsets_of(lengths) * step
+    positions = np.repeat(starts - offsets[:-1], lengths)
+    positions += np.arange(0, offsets[-1], step)
+    return positions
+
+
 def numbering() -> defaultdict[str, int]:
     """A mapping that gives each new token the next id, after the reserved ones."""
     return defaultdict(count(len(RESERVED)).__next__, zip(RESERVED, count()))
@@ -97,10 +105,8 @@ class TokenText:
     def select(self, sentences: "NDArray[np.integer] | NDArray[np.bool_]") -> "TokenText":
         """The sentences with these numbers, or those that a mask keeps."""
         starts, lengths = self.offsets[:-1][sentences], self.lengths[sentences]
-        offsets = offsets_of(lengths)
-        positions = np.repeat(starts - offsets[:-1], lengths)
-        positions += np.arange(offsets[-1])
-        return TokenText(self.vocabulary, self.ids[positions], offsets)
+        ids = self.ids[run_positions(starts, lengths)]
+        return TokenText(self.vocabulary, ids, offsets_of(lengths))
 
     def expand(self, table: "TokenText") -> "TokenText":
         """Replace each token `i` by sentence `i` of `table`, as words by their units."""

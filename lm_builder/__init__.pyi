@@ -5,10 +5,15 @@ from .lower_layers import GoldScores as GoldScores
 from .lower_layers import InputError as InputError
 from .lower_layers import Marking as Marking
 from .lower_layers import Normalizer as Normalizer
+from .lower_layers import Tagger as Tagger
+from .lower_layers import TaggerScores as TaggerScores
+from .lower_layers import TaggerSettings as TaggerSettings
 from .lower_layers import Tokenizer as Tokenizer
 from .lower_layers import TokenText as TokenText
 from .lower_layers import TrainedSegmenter as TrainedSegmenter
 from .lower_layers import evaluate_segmenter as evaluate_segmenter
+from .lower_layers import read_tagged as read_tagged
+from .lower_layers import score_tagger as score_tagger
 from .lower_layers import show_messages as show_messages
 from .model import Model as Model
 from .model import load_model as load_model

@@ -4,6 +4,13 @@ from corpora.errors import InputError
 from corpora.normalize import Normalizer
 from corpora.progress import show_messages
 from corpora.tokens import TokenText
+from segmentation.analyzer.tagger import (
+    Tagger,
+    TaggerScores,
+    TaggerSettings,
+    read_tagged,
+    score_tagger,
+)
 from segmentation.gold.scores import GoldScores, evaluate_segmenter
 from segmentation.marking import Marking
 from segmentation.tokenizer import Tokenizer
@@ -14,9 +21,14 @@ __all__ = [
     "InputError",
     "Marking",
     "Normalizer",
+    "Tagger",
+    "TaggerScores",
+    "TaggerSettings",
     "TokenText",
     "Tokenizer",
     "TrainedSegmenter",
     "evaluate_segmenter",
+    "read_tagged",
+    "score_tagger",
     "show_messages",
 ]

@@ -6,13 +6,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import Field, SerializeAsAny
+from pydantic import Field
 
 from corpora.errors import InputError
 from corpora.files import write_text
 from corpora.lines import read_lines
 from corpora.normalize import Normalizer
 from corpora.reserved import RESERVED
+from corpora.settings import WITH_OWN_FIELDS
 from corpora.stored import Stored
 from lm_builder.evaluation.scoring import OpenVocabulary
 from lm_builder.evaluation.spelling import SPELLING_FILE, Spelling
@@ -31,7 +32,7 @@ class _StoredModel(Stored):
     marking: Style
     marker: str
     segmenter: dict[str, Any]
-    model: Annotated[SerializeAsAny[ModelSettings], MODELS.validator()]
+    model: Annotated[ModelSettings, MODELS.validator(), WITH_OWN_FIELDS]
     unknown_weight: float = Field(gt=0, lt=1)
     spelling_vocabulary_mass: float = Field(ge=0, lt=1)
 

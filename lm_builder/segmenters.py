@@ -7,31 +7,33 @@ from corpora.corpus import read_corpus
 from corpora.errors import InputError
 from corpora.formats import TextFormat
 from corpora.normalize import Normalizer
-from corpora.settings import parse_settings
+from corpora.settings import Seed, parse_settings
 from corpora.word_counts import read_word_counts
 from segmentation.graphemes import Graphemes
 from segmentation.registry import SEGMENTERS
-from segmentation.segmenter import TrainingWords
+from segmentation.segmenter import Letters, TrainingWords
 from segmentation.trained import TrainedSegmenter
 
 
 class _TextSettings(TextFormat):
     normalize: Normalizer = Normalizer()
-    letters: tuple[str, ...] = ()
+    letters: Letters = ()
+    language: str | None = None
+    seed: Seed = 0
 
 
 def train_segmenter(
-    type: str, path: Path | str, language: str | None = None, seed: int = 0, **settings: Any
+    type: str, source: Path | str, /, language: str | None = None, seed: int = 0, **settings: Any
 ) -> TrainedSegmenter:
     """Train on a text, a word-count list (`format="counts"`), or a supervised method's gold file.
 
     Keywords are the method's settings, and a recipe corpus's `format`, `column`, `encoding`,
     `normalize` and `letters`.
     """
-    path = Path(path)
+    path = Path(source)
     kind = SEGMENTERS.find(type)
-    text_keys = (set(_TextSettings.model_fields) - set(kind.model_fields)) & set(settings)
-    reading = parse_settings(_TextSettings, {key: settings.pop(key) for key in text_keys})
+    general = {key: settings.pop(key) for key in _TextSettings.model_fields if key in settings}
+    reading = parse_settings(_TextSettings, {**general, "language": language, "seed": seed})
     normalizer = reading.normalize.model_copy(update={"language": language} if language else {})
     graphemes = Graphemes(normalizer.base_language, reading.letters)
 
@@ -48,6 +50,5 @@ def train_segmenter(
         counts = text.type_counts()
     if not (counts or input_is_gold):
         raise InputError("holds no word but <unk>; give a text to learn from", path)
-    return TrainedSegmenter.train(method, TrainingWords(counts, graphemes, normalizer, text, seed))[
-        0
-    ]
+    words = TrainingWords(counts, graphemes, normalizer, text, reading.seed)
+    return TrainedSegmenter.train(method, words)[0]

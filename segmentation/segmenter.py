@@ -4,9 +4,9 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import ClassVar
+from typing import Annotated, ClassVar
 
-from pydantic import PositiveInt
+from pydantic import Field, PositiveInt
 
 from corpora.normalize import Normalizer
 from corpora.settings import Settings
@@ -18,6 +18,10 @@ Cuts = tuple[int, ...]
 
 Only SentencePiece cuts at 0: the empty morph is its lone `▁`.
 """
+
+
+Letters = tuple[Annotated[str, Field(min_length=1, max_length=20)], ...]
+"""Letters of several characters that a user adds to those of the language."""
 
 
 def morphs_at(word: str, cuts: Cuts) -> list[str]:

@@ -2,7 +2,7 @@
 
 import io
 from collections.abc import Mapping, Sequence
-from itertools import accumulate
+from itertools import accumulate, pairwise
 from pathlib import Path
 from typing import Literal, Self
 
@@ -21,6 +21,8 @@ MODEL_FILE = "sentencepiece.model"
 # SentencePiece reserves these two; a stand-in of the same length keeps the offsets right.
 _STAND_INS = str.maketrans(WORD_START + "\u2585", "__")
 _MAX_SHARE_IN_WRONG_CASE = 0.5
+# The unigram trainer's time and memory grow with the counts, not only with the word types.
+_MAX_UNIGRAM_WORDS = 5_000_000
 
 
 class SentencePieceSegmenter(Segmenter):
@@ -106,6 +108,13 @@ def _plain(word: str) -> str:
     return word if word.isalpha() else word.translate(_STAND_INS)
 
 
+def _thinned(counts: list[int], most: int) -> list[int]:
+    """The counts of an evenly spaced sample of at most `most` running words."""
+    total = sum(counts)
+    kept_so_far = [count * min(most, total) // total for count in accumulate(counts, initial=0)]
+    return [after - before for before, after in pairwise(kept_so_far)]
+
+
 def _cuts_of(pieces: list[str]) -> Cuts:
     return tuple(accumulate(map(len, pieces), initial=-len(WORD_START)))[1:-1]
 
@@ -135,13 +144,18 @@ class SentencePieceSettings(SegmenterSettings):
         import sentencepiece
 
         plain = [_plain(word) for word in words.counts]
-        least = len(set("".join(plain))) + len([WORD_START, "<unk>"])
+        alphabet = "".join(sorted(set("".join(plain))))
+        least = len(alphabet) + len([WORD_START, "<unk>"])
+        counts = list(words.counts.values())
+        if self.model == "unigram":
+            counts = _thinned(counts, _MAX_UNIGRAM_WORDS)
         if self.vocab_size < least:
             log.warning(f"vocab_size {self.vocab_size} cannot hold the alphabet; using {least}.")
-        sentencepiece.set_random_generator_seed(words.seed % 2**31)
+        sentencepiece.set_random_generator_seed(words.seed)
         model = io.BytesIO()
         sentencepiece.SentencePieceTrainer.train(
-            sentence_iterator=map("{}\t{}".format, plain, words.counts.values()),
+            sentence_iterator=(f"{word}\t{n}" for word, n in zip(plain, counts, strict=True) if n),
+            required_chars=alphabet,
             input_format="tsv",
             model_writer=model,
             model_type=self.model,

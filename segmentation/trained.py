@@ -5,11 +5,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated
 
-from pydantic import NonNegativeInt, SerializeAsAny
+from pydantic import NonNegativeInt
 
 from corpora.errors import InputError
 from corpora.files import atomic_folder
 from corpora.normalize import Normalizer
+from corpora.settings import WITH_OWN_FIELDS
 from corpora.stored import Stored
 from segmentation.graphemes import Graphemes
 from segmentation.inventory import Inventory
@@ -34,7 +35,7 @@ _INVENTORY_FILE = "inventory.tsv"
 class StoredSegmenter(Stored):
     """The content of `segmenter.json`."""
 
-    settings: Annotated[SerializeAsAny[SegmenterSettings], SEGMENTERS.validator()]
+    settings: Annotated[SegmenterSettings, SEGMENTERS.validator(), WITH_OWN_FIELDS]
     normalizer: Normalizer
     letters: list[str]
     kept_morphs: dict[str, NonNegativeInt] | None

@@ -8,6 +8,8 @@ from hypothesis import settings
 
 from corpora.demo import DEMO_TEXTS
 
+# Test processes share the cores, and torch threads that spin would starve the others.
+os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("quick")
 

@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 from typing import Annotated, Any, Self
 
-from pydantic import BeforeValidator, Field, ValidationInfo, model_validator
+from pydantic import BeforeValidator, ValidationInfo, model_validator
 
 from corpora.catalogue import CATALOGUE, Download
 from corpora.demo import DEMO_TEXTS
@@ -13,6 +13,7 @@ from corpora.formats import TextFormat
 from corpora.normalize import Normalizer
 from corpora.paths import expand_paths
 from corpora.settings import InputFile, folder_of, nearest, parse_settings
+from segmentation.segmenter import Letters
 
 _FORMAT_KEYS = tuple(TextFormat.model_fields)
 
@@ -80,7 +81,7 @@ class CorpusSettings(TextFormat):
     """A corpus of the catalogue, which sets the texts, their format and the language."""
     language: str | None = None
     """A code such as `hu`, for casing and graphemes."""
-    letters: tuple[Annotated[str, Field(min_length=1, max_length=20)], ...] = ()
+    letters: Letters = ()
     """More letters of several characters, which are never cut."""
     alphabet: InputFile | None = None
     """An acoustic model's tokens; sentences that they cannot spell are dropped and counted."""

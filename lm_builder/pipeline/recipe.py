@@ -12,6 +12,7 @@ from corpora.settings import (
     Base,
     InputFile,
     Registry,
+    Seed,
     SettingError,
     Settings,
     SettingsType,
@@ -52,7 +53,7 @@ class RecipeSettings(Settings):
     """The mark of `left`, `right` and `both`, such as `"@@"`."""
     models: OneOrMore[dict[str, Any]] = ({"type": "ngram"},)
     """The language models to train on each segmentation."""
-    seed: int = Field(0, ge=0, lt=2**31)
+    seed: Seed = 0
     """Seeds the held-out split and all training."""
     memory: str | int | None = None
     """A size such as `2G`; n-gram estimation spills to disk beyond it."""

@@ -1,0 +1,70 @@
+"""The manual's commands run, its links lead somewhere, and its option tables are current."""
+
+import os
+import re
+import runpy
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from lm_builder import run
+from lm_builder.pipeline.bundled import bundled_recipes
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+RUNNERS = {"sh": ["bash", "-euo", "pipefail", "-c"], "python": [sys.executable, "-c"]}
+# The README's test command would start the tests again, so its two commands are run by CI.
+RUNNABLE = re.compile(r"^```(sh|python)\n(?!pip install)(.*?)^```", re.M | re.S)
+
+
+def blocks_of(page):
+    return RUNNABLE.findall(page.read_text(encoding="utf-8"))
+
+
+@pytest.fixture(scope="module")
+def demo(tmp_path_factory):
+    """The demo's results, made once even when tests run in several processes."""
+    shared = tmp_path_factory.getbasetemp()
+    out = (shared.parent if "PYTEST_XDIST_WORKER" in os.environ else shared) / "demo"
+    assert run("demo", out).failures == {}
+    return out
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if blocks_of(page)], ids=lambda p: p.stem)
+def test_the_commands_of_a_page_run(page, demo, hungarian, tmp_path):
+    shutil.copytree(hungarian, tmp_path, dirs_exist_ok=True)
+    shutil.copytree(demo, tmp_path / "runs/demo")
+    environment = os.environ | {
+        "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    }
+    for language, code in blocks_of(page):
+        done = subprocess.run(
+            [*RUNNERS[language], code],
+            cwd=tmp_path,
+            env=environment,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            encoding="utf-8",
+        )
+        assert done.returncode == 0, f"{code}\n{done.stderr}"
+
+
+@pytest.mark.parametrize("name", sorted(set(bundled_recipes()) - {"demo"}))
+def test_a_bundled_recipe_runs(name, demo, tmp_path):
+    results = run(name, tmp_path, cache=demo / "cache")
+    assert results.failures == {}
+    assert len(results.rows) > 1
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
+def test_links_lead_to_files(page):
+    targets = re.findall(r"\]\((?!https?:|#)([^)#\s]+)", page.read_text(encoding="utf-8"))
+    assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_the_settings_page_is_current():
+    writer = runpy.run_path(str(ROOT / "docs/write_settings.py"))
+    assert writer["PAGE"].read_text(encoding="utf-8") == writer["settings_page"]()
