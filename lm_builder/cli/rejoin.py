@@ -1,8 +1,7 @@
 """`lm-builder rejoin`."""
 
-from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -15,21 +14,15 @@ from segmentation.marking import Marking
 app = new_app()
 
 
-class Format(StrEnum):
-    """The layouts of a recognizer's output."""
-
-    TEXT = "text"
-    KALDI = "kaldi"
-    NBEST = "nbest"
-    CTM = "ctm"
-
-
 @app.command()
 def rejoin(
     file: TextArgument = STANDARD_STREAM,
     marking: MarkingOption = None,
     marker: MarkerOption = None,
-    layout: Annotated[Format, typer.Option("--format", help="The file's layout.")] = Format.TEXT,
+    layout: Annotated[
+        Literal["text", "kaldi", "nbest", "ctm"],
+        typer.Option("--format", help="The file's layout."),
+    ] = "text",
     merge: Annotated[
         bool, typer.Option("--merge", help="Keep the first of n-best hypotheses with equal words.")
     ] = False,
@@ -45,7 +38,7 @@ def rejoin(
     from lm_builder.decoding.ctm import rejoin_ctm
     from lm_builder.decoding.rejoin import Rejoiner, rejoin_lines
 
-    if merge and layout != Format.NBEST:
+    if merge and layout != "nbest":
         raise InputError("--merge merges the hypotheses of n-best lists; add --format nbest")
     if unknown_words and not vocabulary:
         raise InputError("--unknown-words needs the known ones; add --vocabulary FILE")
@@ -54,10 +47,10 @@ def rejoin(
 
         known = known_words.read_known_words(vocabulary)
     rejoiner = Rejoiner(marking_of(marking, marker) or Marking())
-    if layout == Format.CTM:
+    if layout == "ctm":
         blocks = rejoin_ctm(file, rejoiner)
     else:
-        blocks = rejoin_lines(file, rejoiner, layout.value, merge)
+        blocks = rejoin_lines(file, rejoiner, layout, merge)
     with open_output(STANDARD_STREAM) as output:
         for block in blocks:
             output.write(block.encode())

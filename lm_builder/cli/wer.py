@@ -1,9 +1,8 @@
 """`lm-builder wer`."""
 
 import json
-from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
@@ -22,14 +21,6 @@ if TYPE_CHECKING:
 app = new_app()
 
 
-class Format(StrEnum):
-    """The layouts that can be scored."""
-
-    TEXT = "text"
-    KALDI = "kaldi"
-    NBEST = "nbest"
-
-
 @app.command()
 def wer(
     reference: Annotated[Path, typer.Argument(help="What was said.")],
@@ -37,7 +28,7 @@ def wer(
     marking: MarkingOption = None,
     marker: MarkerOption = None,
     layout: Annotated[
-        Format | None,
+        Literal["text", "kaldi", "nbest"] | None,
         typer.Option("--format", help="kaldi if the references start with ids, otherwise text."),
     ] = None,
     plain_reference: Annotated[
@@ -63,7 +54,7 @@ def wer(
     rates = word_error_rate(
         reference,
         hypothesis,
-        line_format=layout.value if layout else None,
+        line_format=layout,
         marking=marking_of(marking, marker),
         plain_reference=plain_reference,
         normalizer=Normalizer(language=language) if normalize or language else None,

@@ -76,7 +76,7 @@ class AcousticTokens:
 
 def read_tokens(path: Path, blank: str | None = None) -> AcousticTokens:
     """Read `SYMBOL ID` lines, one symbol a line, or a JSON object or list."""
-    numbered = _json_tokens(path) if ".json" in path.suffixes else _listed_tokens(path)
+    numbered = _json_tokens(path) if ".json" in path.name.lower() else _listed_tokens(path)
     numbered.sort()
     # icefall appends its graph's #0, #1 ... to the model's own tokens.
     while numbered and _DISAMBIGUATION_SYMBOL.fullmatch(numbered[-1][1]):

@@ -154,7 +154,7 @@ class ListedSpeller(Speller):
         if not text:
             return [()]
         listed = self._exact.get(unit) or self._exact.get(text)
-        return list(dict.fromkeys(listed or self._folded.get(self._fold(text), ())))
+        return list(dict.fromkeys(listed or self._folded.get(self._fold(text), [])))
 
     def _check_tokens(self, spelling: Spelling, tokens: AcousticTokens, line: int) -> None:
         for symbol in spelling:

@@ -65,7 +65,7 @@ def _with_separators(
 ) -> list[tuple[int, Spelling]]:
     """Flashlight knows no places in a word, so the separator goes where the marks tell of one."""
     gap = (separator,) if separator else ()
-    spellings = {}
+    spellings: dict[tuple[int, Spelling], None] = {}
     if lexicon.tag is not None:
         spellings[lexicon.tag, gap] = None
     for entry in lexicon.entries:
