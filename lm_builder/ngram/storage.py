@@ -15,9 +15,9 @@ from corpora.errors import InputError
 from lm_builder.ngram.parallel import worker_count
 
 RUNTIME_BYTES = 250 << 20
-"""What Python, NumPy, Numba and the blocks of text being read take of a memory limit."""
+"""What Python, NumPy, Numba and the vocabulary take of a memory limit."""
 _CACHED_BLOCK_ROWS = 1 << 18
-_SMALLEST_BLOCK_ROWS = 1 << 14
+_SMALLEST_BLOCK_ROWS = 1 << 16
 
 
 class Column:

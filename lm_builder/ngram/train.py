@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from unicodedata import is_normalized
 
 from corpora.errors import InputError
 from corpora.files import STANDARD_STREAM
@@ -14,10 +15,11 @@ from lm_builder.ngram.estimate import check_order_and_pruning, estimate_stream
 from lm_builder.ngram.fields import UnitTable
 from lm_builder.ngram.model import NgramModel
 from lm_builder.ngram.scoring import padded_ids
-from lm_builder.ngram.storage import RUNTIME_BYTES, Workspace
+from lm_builder.ngram.storage import Workspace
 from lm_builder.ngram.units import read_unit_list, read_units, unit_blocks
 from lm_builder.ngram.windows import UnitStream, check_length
 
+_LEAST_MEMORY = 300 << 20
 _DEFAULT_MEMORY = 400 << 20
 _DEFAULT_MEMORY_PER_UNIT = 4
 KENLM_MAX_ORDER = 6
@@ -58,6 +60,11 @@ def train_ngram(
         held_out = None if dev is None else read_units(Path(dev))
         model = estimate_within_budget(train, held_out, order, max_ngrams, memory)
     write_arpa(model, output)
+    _advise(model)
+    return model
+
+
+def _advise(model: NgramModel) -> None:
     if model.order > KENLM_MAX_ORDER:
         log.warning(
             f"KenLM, and decoders built on it, read up to order {KENLM_MAX_ORDER}; "
@@ -65,7 +72,11 @@ def train_ngram(
         )
     elif model.order == 1:
         log.warning("KenLM, and decoders built on it, read no unigram model; they need order 2.")
-    return model
+    if decomposed := next((unit for unit in model.units if not is_normalized("NFC", unit)), None):
+        log.warning(
+            f"Units are taken as they are, and some, such as {decomposed!r:.60}, are not in NFC: "
+            "they will not match text from `lm-builder normalize` or `segment`."
+        )
 
 
 def _check_settings(
@@ -78,9 +89,9 @@ def _check_settings(
         raise InputError("--dev tunes a model of a given size; add --max-ngrams or leave it out")
     if max_ngrams is not None and prune:
         raise InputError("--prune and --max-ngrams both set the size; keep one of them")
-    if memory is not None and memory < RUNTIME_BYTES:
+    if memory is not None and memory < _LEAST_MEMORY:
         log.warning(
-            f"The program itself takes up to {RUNTIME_BYTES >> 20}M, so it needs that much."
+            f"The program itself takes up to {_LEAST_MEMORY >> 20}M, whatever --memory says."
         )
 
 

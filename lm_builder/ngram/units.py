@@ -12,7 +12,6 @@ from corpora.reserved import RESERVED, SENTENCE_END_ID, SENTENCE_START_ID, UNKNO
 from corpora.tokens import Ids, Offsets, TokenText, offsets_of
 from lm_builder.ngram.arpa.header import starts_like_arpa
 from lm_builder.ngram.fields import Fields, UnitTable
-from lm_builder.ngram.parallel import ordered_map
 
 
 def read_units(path: Path) -> TokenText:
@@ -30,7 +29,8 @@ def unit_blocks(path: Path, table: UnitTable) -> Iterator[tuple[Ids, Offsets]]:
     marks = _Sightings("Dropped {:,} <s> and </s>, since each line is one sentence")
     unknowns = _Sightings("Took {:,} <unk> for the unknown unit")
     sentences = 0
-    for block, fields in ordered_map(_cut, read_blocks(path)):
+    for block in read_blocks(path):
+        fields = _cut(block)
         ids = table.intern(fields.data, fields.spans)
         is_mark = (ids == SENTENCE_START_ID) | (ids == SENTENCE_END_ID)
         dropped = np.flatnonzero(is_mark)
@@ -53,7 +53,7 @@ def read_unit_list(path: Path) -> list[str]:
     return units
 
 
-def _cut(block: TextBlock) -> tuple[TextBlock, Fields]:
+def _cut(block: TextBlock) -> Fields:
     # A BOM at the start of a later line comes from joining files.
     data = block.text.replace("\n\ufeff", "\n").removeprefix("\ufeff").encode()
     if block.first_line == 1 and starts_like_arpa(data):
@@ -62,7 +62,7 @@ def _cut(block: TextBlock) -> tuple[TextBlock, Fields]:
             "(`lm-builder ngram mix` and `ngram prune` take models)",
             block.path,
         )
-    return block, Fields.of(data)
+    return Fields.of(data)
 
 
 class _Sightings:

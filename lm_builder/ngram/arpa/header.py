@@ -7,7 +7,7 @@ from corpora.errors import InputError
 from corpora.files import open_input
 from lm_builder.ngram.trie import MAX_NODES, MAX_ORDER
 
-_OPENING = re.compile(rb"^(?:\xef\xbb\xbf)?[ \t]*\\data\\\s+ngram\s+1\s*=", re.MULTILINE)
+_OPENING = re.compile(rb"^(?:\xef\xbb\xbf)?[ \t]*\\data\\[ \t\r]*\n\s*ngram\s+1\s*=", re.MULTILINE)
 _SIZE_LINE = re.compile(rb"\s*ngram\s+(\d{1,9})\s*=\s*(\d{1,18})\s*")
 _SNIFFED_BYTES = 1 << 16
 

@@ -43,7 +43,7 @@ def read_sections(stream: IO[bytes], path: Path) -> Iterator[Block]:
     if not starts_like_arpa(data):
         raise InputError(
             "not an ARPA model: it has no \\data\\ header with `ngram 1=`; "
-            "give a model in ARPA format, as UTF-8 text",
+            "give a model in ARPA format, as UTF-8 text with LF or CRLF line ends",
             path,
         )
     if data.lstrip().startswith((b"iARPA", b"qARPA")):

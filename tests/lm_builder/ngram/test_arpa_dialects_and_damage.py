@@ -100,6 +100,7 @@ SMALL += "\\2-grams:\n-1 <s> a\n-2 a </s>\n\\end\\\n"
         ("", "not an ARPA model"),
         ("ház kert\n", "not an ARPA model"),
         (SMALL.encode("utf-16"), "not an ARPA model"),
+        (SMALL.replace("\n", "\r"), "LF or CRLF"),
         ("iARPA\n\n" + SMALL, "compile-lm"),
         (SMALL.replace("a\n", "á\n").encode("latin2"), "line 7: not UTF-8"),
         (SMALL.replace("\\end\\\n", ""), r"ends before \\end"),

@@ -119,3 +119,8 @@ def test_a_size_budget_keeps_listed_units(tmp_path):
     model = read_arpa(tmp_path / "lm.arpa")
     assert 140 <= model.ngrams <= 150
     assert "unseen" in model.units
+
+
+def test_decomposed_accents_are_kept_and_pointed_out(tmp_path, caplog):
+    assert {("ha\u0301z",), ("ház",)} <= plain.parse_arpa(train(tmp_path, "ház ha\u0301z\n")).keys()
+    assert "not in NFC" in caplog.text
