@@ -96,6 +96,7 @@ def _check_settings(
 
 
 def check_output(output: Path, inputs: list[Path]) -> None:
+    """Refuse, before any work, an output that is a folder or one of the inputs."""
     if output.is_dir():
         raise InputError("this is a folder; name a file to write", output)
     if output != STANDARD_STREAM and output.resolve() in map(Path.resolve, inputs):
@@ -106,10 +107,8 @@ def _read_stream(
     path: Path, vocabulary: Sequence[str], order: int, memory: int | None
 ) -> tuple[UnitStream, list[str]]:
     """Read a text into a column, never whole into memory. Also returns all its units."""
-    table, padded = (
-        UnitTable(vocabulary),
-        Workspace.within(memory or _DEFAULT_MEMORY, order).column(),
-    )
+    table = UnitTable(vocabulary)
+    padded = Workspace.within(memory or _DEFAULT_MEMORY, order).column()
     for ids, lengths in unit_blocks(path, table):
         padded.append(padded_ids(TokenText((), ids, offsets_of(lengths))))
         check_length(len(padded))

@@ -75,9 +75,11 @@ def test_a_small_closed_vocabulary_falls_back_only_where_it_must(caplog):
     assert "6" not in orders
 
 
-def test_counts_and_suffix_links():
+@pytest.mark.parametrize("size", [33, 255, 256, 65_535, 65_536])
+def test_counts_and_suffix_links_however_ids_are_packed(size):
     sentences = plain.random_sentences(3, 80)
-    text = TokenText.from_sentences(sentences)
+    vocabulary = [*RESERVED, *(f"é{number}" for number in reversed(range(size - 3)))]
+    text = TokenText.from_sentences(sentences, vocabulary)
     levels = count_ngrams(text, 4)
     ngrams = [(unit,) for unit in text.vocabulary]
     found = dict(zip(ngrams[1:], levels[0].counts[1:], strict=True))
@@ -87,7 +89,7 @@ def test_counts_and_suffix_links():
         assert [ngrams[node] for node in level.suffix] == [ngram[1:] for ngram in longer]
         found.update(zip(longer, level.counts, strict=True))
         ngrams = longer
-    assert found == plain.raw_counts(sentences, 4)
+    assert {ngram: n for ngram, n in found.items() if n} == plain.raw_counts(sentences, 4)
 
 
 def test_a_saved_model_scores_exactly_as_before(tmp_path):
