@@ -92,7 +92,8 @@ class WordBatch:
         _, ids = number_pieces(self.codes[in_several], self.atom_starts[in_several])
         atoms[several] = ids + self.codes.max(initial=0) + 1
         numbers = np.cumsum(np.bincount(atoms) > 0, dtype=np.int32) - np.int32(1)
-        return np.take(numbers, atoms)
+        numbered: Ids = numbers[atoms]
+        return numbered
 
     def joined(self, starts: Mask, separator: str) -> list[str]:
         """Each training word with a separator between its pieces."""

@@ -126,4 +126,5 @@ def _costs(probabilities: Floats) -> Floats:
 
 
 def _sigmoid(values: Floats) -> Floats:
-    return 1 / (1 + np.exp(-values))
+    squashed: Floats = 1 / (1 + np.exp(-values))
+    return squashed

@@ -47,7 +47,7 @@ class MorfessorSettings(SegmenterSettings):
     """A Morfessor text segmentation file to take the morphs from, in place of training."""
     annotations: InputFile | None = None
     """Segmented words to learn from as well, in any gold layout."""
-    annotation_weight: _Weight = 10
+    annotation_weight: _Weight = 1
     """How many times as much as the corpus the annotations weigh together."""
     categories: bool = False
     """Tell prefixes, stems and suffixes apart, in the manner of FlatCat."""
