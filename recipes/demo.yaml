@@ -13,3 +13,6 @@ marking: left
 models:
   - type: ngram
     order: 4
+  - type: lstm
+    size: small
+    only: morfessor-0.3

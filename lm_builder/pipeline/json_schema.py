@@ -5,7 +5,7 @@ from typing import Any
 from pydantic.json_schema import models_json_schema
 
 from corpora.settings import Settings
-from lm_builder.pipeline.recipe import RecipeSettings
+from lm_builder.pipeline.recipe import ONLY_KEY, RecipeSettings
 from lm_builder.registry import MODELS
 from segmentation.registry import SEGMENTERS
 
@@ -23,6 +23,9 @@ def recipe_schema() -> Schema:
     for definition in entries["$defs"].values():
         for key, value in definition.get("properties", {}).items():
             definition["properties"][key] = _one_or_more(value)
+
+    for kind in sections["models"]:
+        entries["$defs"][kind.__name__]["properties"][ONLY_KEY] = _one_or_more({"type": "string"})
 
     schema = RecipeSettings.model_json_schema()
     schema["$defs"] = entries["$defs"] | schema["$defs"]

@@ -7,7 +7,6 @@ from pathlib import Path
 from lm_builder.language_model import ModelSettings
 from lm_builder.pipeline.corpus_step import CorpusStep
 from lm_builder.pipeline.model_steps import AsrStep, ModelStep, SpellingStep
-from lm_builder.pipeline.names import labels
 from lm_builder.pipeline.recipe import Recipe
 from lm_builder.pipeline.segmenter_steps import GoldStep, SegmenterStep, UnitsStep
 from lm_builder.pipeline.step import Step
@@ -68,10 +67,11 @@ def plan_recipe(recipe: Recipe, cache: Path) -> Plan:
         return ModelStep(cache, name, units, spelling, model, parts, recipe.memory)
 
     rows: dict[str, PlannedRow] = {}
-    models = dict(zip(labels(recipe.models), recipe.models, strict=True))
-    for segmenter_name, listed in zip(labels(recipe.segmenters), recipe.segmenters, strict=True):
+    for segmenter_name, listed in recipe.segmenters.items():
         for marking in recipe.markings(listed):
-            for model_name, model in models.items():
+            for model_name, model in recipe.models.items():
+                if (segmenter_name, model_name) not in recipe.pairs:
+                    continue
                 name = f"{segmenter_name}_{marking.style}_{model_name}"
                 segmenter = SegmenterStep(cache, segmenter_name, corpus, _capped(listed, model))
                 units = UnitsStep(cache, f"{segmenter_name}_{marking.style}", segmenter, marking)

@@ -1,6 +1,7 @@
 """A recipe: read, checked whole, and with its sweeps expanded."""
 
-from collections.abc import Mapping
+import fnmatch
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
@@ -16,6 +17,7 @@ from corpora.settings import (
     SettingError,
     Settings,
     SettingsType,
+    nearest,
     parse_settings,
     setting_error,
 )
@@ -24,6 +26,7 @@ from lm_builder.decoding.asr import AsrSettings
 from lm_builder.language_model import ModelSettings
 from lm_builder.pipeline.bundled import find_recipe
 from lm_builder.pipeline.corpus_settings import CorpusSettings
+from lm_builder.pipeline.names import labels
 from lm_builder.pipeline.overrides import with_overrides
 from lm_builder.pipeline.recipe_yaml import YamlDocument, read_yaml
 from lm_builder.pipeline.sweep import check_size, expand_entry
@@ -32,6 +35,7 @@ from segmentation.marking import Marking, Style
 from segmentation.registry import SEGMENTERS
 from segmentation.segmenter import SegmenterSettings
 
+ONLY_KEY = "only"
 Item = TypeVar("Item")
 OneOrMore = Annotated[
     tuple[Item, ...],
@@ -52,7 +56,7 @@ class RecipeSettings(Settings):
     marker: str = "+"
     """The mark of `left`, `right` and `both`, such as `"@@"`."""
     models: OneOrMore[dict[str, Any]] = ({"type": "ngram"},)
-    """The language models to train on each segmentation."""
+    """The language models. An entry with `only` trains on the segmenters that it names."""
     seed: Seed = 0
     """Seeds the held-out split and all training."""
     memory: str | int | None = None
@@ -68,8 +72,10 @@ class Recipe:
     """What to run: every segmenter, marking and model combine into one row."""
 
     settings: RecipeSettings
-    segmenters: list[SegmenterSettings]
-    models: list[ModelSettings]
+    segmenters: dict[str, SegmenterSettings]
+    models: dict[str, ModelSettings]
+    pairs: set[tuple[str, str]]
+    """The names of the segmenters and models that combine."""
     memory: int | None
 
     def markings(self, segmenter: SegmenterSettings) -> list[Marking]:
@@ -116,20 +122,47 @@ def _check(values: dict[str, Any], base: Base) -> Recipe:
         memory = None if settings.memory is None else parse_size(str(settings.memory))
     except InputError as error:
         raise setting_error(key, str(error)) from error
-    segmenters = _expand(SEGMENTERS, settings.segmenters, "segmenters", base)
-    models = _expand(MODELS, settings.models, "models", base)
-    check_size(len(segmenters) * len(set(settings.marking or "1")) * len(models), "")
-    return Recipe(settings, segmenters, models, memory)
+    segmenters = [one for swept in _expand(SEGMENTERS, settings.segmenters, base) for one in swept]
+    entries = [dict(entry) for entry in settings.models]
+    wanted = [entry.pop(ONLY_KEY, "*") for entry in entries]
+    models = _expand(MODELS, entries, base)
+    all_models = [one for swept in models for one in swept]
+    check_size(len(segmenters) * len(set(settings.marking or "1")) * len(all_models), "")
+    segmenter_names, model_names = labels(segmenters), labels(all_models)
+    entry_of_model = [place for place, swept in enumerate(models) for _ in swept]
+    pairs = {
+        (segmenter, model)
+        for model, place in zip(model_names, entry_of_model, strict=True)
+        for segmenter in _matching(wanted[place], segmenter_names, f"models.{place}.{ONLY_KEY}")
+    }
+    return Recipe(
+        settings,
+        dict(zip(segmenter_names, segmenters, strict=True)),
+        dict(zip(model_names, all_models, strict=True)),
+        pairs,
+        memory,
+    )
 
 
 def _expand(
-    registry: Registry[SettingsType], entries: tuple[dict[str, Any], ...], key: str, base: Base
-) -> list[SettingsType]:
-    expanded = []
+    registry: Registry[SettingsType], entries: Sequence[dict[str, Any]], base: Base
+) -> list[list[SettingsType]]:
+    """The settings that each entry sweeps."""
+    expanded, key = [], f"{registry.noun}s"
     for place, entry in enumerate(entries):
-        expanded += expand_entry(registry, entry, f"{key}.{place}", base)
-        check_size(len(expanded), key)
+        expanded.append(expand_entry(registry, entry, f"{key}.{place}", base))
+        check_size(sum(map(len, expanded)), key)
     return expanded
+
+
+def _matching(patterns: Any, names: list[str], key: str) -> list[str]:
+    found = []
+    for pattern in map(str, patterns if patterns and isinstance(patterns, list) else [patterns]):
+        matches = fnmatch.filter(names, pattern)
+        if not matches:
+            raise setting_error(key, f"no segmenter is {pattern!r:.60}; {nearest(pattern, names)}")
+        found += matches
+    return found
 
 
 def _typed_paths(value: Any) -> set[Path]:

@@ -48,6 +48,7 @@ def write_report(results: Results, folder: Path) -> None:
         for_decoder=for_decoder,
         smaller=min(tied, key=size_of, default=None),
         word_model=next((row for row in ranked if row.segmenter["type"] == "word"), None),
+        subword_model=next((row for row in ranked if row.segmenter["type"] != "word"), None),
         columns=columns(results),
         plots=plots,
         cuts=cuts,

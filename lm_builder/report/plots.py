@@ -169,13 +169,7 @@ def _logarithmic(axes: Axes, which: str) -> None:
         axes.set(**{f"{name}scale": "log"})
         axis = getattr(axes, f"{name}axis")
         low, high = axis.get_view_interval()
-        steps = (
-            (1,)
-            if high > 300 * low
-            else (1, 2, 5)
-            if high > 6 * low
-            else (1, 1.5, 2, 3, 4, 5, 6, 8)
-        )
+        steps = (1,) if high > 300 * low else (1, 2, 5) if high > 6 * low else (1.5, *range(1, 10))
         axis.set_major_locator(LogLocator(subs=steps))
         axis.set_major_formatter(FuncFormatter(lambda value, _: short(value)))
         axis.set_minor_formatter(NullFormatter())

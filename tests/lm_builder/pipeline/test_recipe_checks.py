@@ -44,7 +44,10 @@ def row_names(recipe, tmp_path):
 def test_lists_sweep_and_a_list_setting_does_not(tmp_path):
     recipe = load_recipe(written(tmp_path, RECIPE))
     assert recipe.settings.corpus.language == "no"
-    assert [(model.order, model.prune) for model in recipe.models] == [(2, (0, 1)), (3, (0, 1))]
+    assert [(model.order, model.prune) for model in recipe.models.values()] == [
+        (2, (0, 1)),
+        (3, (0, 1)),
+    ]
     names = row_names(recipe, tmp_path)
     assert len(set(names)) == 3 * 2 * 2
     assert {"word_left_ngram-2", "morfessor-0.01_tag_ngram-3"} < set(names)
@@ -55,6 +58,17 @@ def test_a_list_of_lists_sweeps_and_repeats_are_one_row(tmp_path):
     names = row_names(load_recipe(written(tmp_path, RECIPE), overrides), tmp_path)
     assert names[:2] == ["word_left_ngram-3-prune-0", "word_left_ngram-3-prune-0.1"]
     assert len(names) == 6
+
+
+def test_a_model_can_be_kept_to_some_segmenters(tmp_path):
+    path = written(tmp_path, RECIPE + "  - {type: lstm, only: morf*1}\n")
+    names = row_names(load_recipe(path, {"marking": "left"}), tmp_path)
+    assert [name for name in names if "lstm" in name] == [
+        "morfessor-0.1_left_lstm",
+        "morfessor-0.01_left_lstm",
+    ]
+    with pytest.raises(InputError, match="did you mean word"):
+        load_recipe(path, {"models.1.only": "words"})
 
 
 def test_shared_parts_are_trained_once_and_neural_word_lists_are_capped(recipe_for, tmp_path):
