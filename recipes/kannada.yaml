@@ -6,13 +6,13 @@ segmenters:
   - type: hybrid
     grammar: kannada
     grow: true
-    vocab_size: [1000, 4000]
+    vocab_size: [500, 2000]
     neural:
       forms: 10000
   - type: morfessor
-    vocab_size: [1000, 4000]
+    vocab_size: [500, 2000]
   - type: sentencepiece
-    vocab_size: [1000, 4000]
+    vocab_size: [500, 2000]
 models:
   - type: ngram
     order: 6

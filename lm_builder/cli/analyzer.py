@@ -2,7 +2,7 @@
 
 import json
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import typer
 
@@ -137,14 +137,22 @@ def build(
 ) -> None:
     """Build the chain from a grammar. The folder is a segmenter too."""
     from lm_builder.segmenters import train_segmenter
-    from segmentation.analyzer.build import build_without_text
+    from segmentation.analyzer.build import build_without_text, load_analyzer
     from segmentation.trained import SEGMENTER_FILE
 
     if corpus and grow and corpus != grow:
         raise InputError("--grow names the text for Morfessor too; leave --corpus out")
     check_replaceable(out, SEGMENTER_FILE)
     given = {"grammar": grammar, "stems": stems, "grow": grow is not None}
-    settings = {"language": language, "seed": seed, **given, **parse_overrides(assignments)}
+    settings: dict[str, Any] = {
+        "language": language,
+        "seed": seed,
+        **given,
+        **parse_overrides(assignments),
+    }
+    boundary, surface = settings.get("boundary", "^"), settings.get("surface")
+    if load_analyzer(grammar, False, str(boundary), surface).grammar.takes_wx:
+        settings.setdefault("normalize", {"lowercase": False})
     text = grow or corpus
     built = train_segmenter("hybrid", text, **settings) if text else build_without_text(**settings)
     built.save(out)

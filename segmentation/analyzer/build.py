@@ -1,5 +1,6 @@
 """Building the chain from a grammar, and opening a grammar or a built folder."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -44,10 +45,15 @@ def load_analyzer(
 
 
 def build_without_text(
-    language: str | None = None, seed: int = 0, **settings: Any
+    language: str | None = None,
+    seed: int = 0,
+    normalize: Mapping[str, Any] | None = None,
+    **settings: Any,
 ) -> TrainedSegmenter:
     """Build a `hybrid` segmenter from its grammar alone."""
-    normalizer = Normalizer(language=language)
+    normalizer = parse_settings(
+        Normalizer, {"language": language, **(normalize or {})}, "normalize"
+    )
     words = TrainingWords({}, Graphemes(normalizer.base_language), normalizer, seed=seed)
     return TrainedSegmenter.train(parse_settings(HybridSettings, settings), words)[0]
 
@@ -57,6 +63,11 @@ def build_analyzer(settings: HybridSettings, words: TrainingWords) -> Analyzer:
     given = load_analyzer(settings.grammar, boundary=settings.boundary, surface=settings.surface)
     grammar = given.grammar
     counts = {grammar.native(word): count for word, count in words.counts.items()}
+    if words.normalizer.lowercase and 2 * len(counts.keys() - words.counts.keys()) > len(counts):
+        raise InputError(
+            "the text is in WX, where capitals are letters of their own; set "
+            "`normalize.lowercase` to false"
+        )
     stems: list[Stem] = read_stems(settings.stems, grammar) if settings.stems else []
     grammar = with_stems(grammar, stems)
     if settings.grow:

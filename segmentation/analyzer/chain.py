@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from math import exp
 from pathlib import Path
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Self, cast
 
 from corpora.errors import InputError
 from corpora.files import write_text
@@ -58,11 +58,12 @@ class Analyzer(Segmenter):
         return [stage for stage in self.stages if not (stage == "guesser" and self.neural)]
 
     def analyze(
-        self, words: Sequence[str], stages: Collection[str] | None = None
+        self, words: Sequence[str], stages: Collection[str] | None = None, lowered: bool = False
     ) -> list[list[Analysis]]:
         """The analyses of each word, the best first. WX is answered in WX.
 
         With Morfessor among the stages, the others leave to it the words they are unsure of.
+        `lowered` words may have lost the capital that a name has in the grammar.
         """
         stages = stages or self.chain
         for name in stages:
@@ -70,15 +71,17 @@ class Analyzer(Segmenter):
                 remedy = "run `lm-builder analyzer build`" if name in STAGES else None
                 raise InputError(f"there is no {name} stage; {remedy or nearest(name, STAGES)}")
         native = {word: self.grammar.native(word) for word in words}
-        found: dict[str, list[Analysis]] = {}
-        pending = list(native)
-        for stage in STAGES:
+        found: dict[str, list[Analysis]] = {word: [] for word in native}
+        if "rules" in stages:
+            look_up = self.grammar.analyze_lowered if lowered else self.grammar.analyze
+            found = {word: look_up(spelled) for word, spelled in native.items()}
+        for stage in STAGES[1:]:
+            pending = [word for word, analyses in found.items() if not analyses]
             if stage in stages and pending:
                 answers = self._ask(
                     stage, [native[word] for word in pending], "morfessor" in stages
                 )
                 found.update(zip(pending, answers, strict=True))
-                pending = [word for word in pending if not found[word]]
         for word, spelled in native.items():
             if word != spelled:
                 found[word] = list(map(wx.analysis_in_wx, found[word]))
@@ -86,7 +89,8 @@ class Analyzer(Segmenter):
 
     def cuts(self, words: Sequence[str]) -> list[Cuts]:
         return [
-            self._at_graphemes(analyses[0]) if analyses else () for analyses in self.analyze(words)
+            self._at_graphemes(analyses[0]) if analyses else ()
+            for analyses in self.analyze(words, lowered=True)
         ]
 
     def _at_graphemes(self, analysis: Analysis) -> Cuts:
@@ -99,9 +103,7 @@ class Analyzer(Segmenter):
         if stage == "morfessor" and self.morfessor:
             cuts = self.morfessor.cuts(words)
             return [[Analysis(word, "", cut, stage)] for word, cut in zip(words, cuts, strict=True)]
-        if stage == "rules" or not self.guesser:
-            return [self.grammar.analyze(word) or self._as_name(word) for word in words]
-        guesser = self.guesser
+        guesser = cast(Guesser, self.guesser)  # The neural stage never comes without it.
         if stage == "neural" and self.neural:
             # The search is dear, and no hypothesis would be trusted where there is no guess.
             asked = [word for word in words if not may_pass or guesser.has_guess(word)]
@@ -110,13 +112,6 @@ class Analyzer(Segmenter):
         else:
             answers = list(map(guesser.analyze, words))
         return [a if a and (not may_pass or self._is_sure(a, guesser)) else [] for a in answers]
-
-    def _as_name(self, word: str) -> list[Analysis]:
-        """Normalised text has lost the capital that the grammar's names begin with."""
-        name = word.capitalize()
-        if name == word or len(name) != len(word):
-            return []
-        return [analysis._replace(form=word) for analysis in self.grammar.rules.analyze(name)]
 
     def _is_sure(self, analyses: list[Analysis], guesser: Guesser) -> bool:
         best = analyses[0]

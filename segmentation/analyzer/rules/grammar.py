@@ -76,6 +76,13 @@ class Grammar:
             analyses += [a._replace(form=word) for a in found if a.reading not in known]
         return analyses
 
+    def analyze_lowered(self, word: str) -> list[Analysis]:
+        """The readings of a lower-cased word: its own, or else those of a name."""
+        analyses, name = self.analyze(word), word.capitalize()
+        if analyses or name == word or len(name) != len(word):
+            return analyses
+        return [analysis._replace(form=word) for analysis in self.rules.analyze(name)]
+
     def continues(self, words: str) -> bool:
         """Whether a multiword form may begin with these words."""
         return any(map(self.rules.continues, [words, *_smaller_cases(words)]))

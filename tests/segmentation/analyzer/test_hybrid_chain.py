@@ -136,6 +136,11 @@ def test_lower_cased_text_finds_the_names_of_a_grammar(sample_dix):
     assert train(grammar=sample_dix, fallback="morfessor").morphs("Paris's") == [["paris", "'s"]]
 
 
+def test_lower_cased_wx_is_refused():
+    with pytest.raises(InputError, match="lowercase"):
+        train(["hudugaru", "maraxalli"], grammar="kannada", fallback="morfessor")
+
+
 def test_the_bundled_name_is_stored_as_a_name():
     settings = parse_settings(HybridSettings, {"grammar": "kannada"})
     assert settings.grammar.is_file()
