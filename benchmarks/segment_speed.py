@@ -15,6 +15,7 @@ while lines := sys.stdin.readlines(1 << 22):
     pieces = model.encode(lines, out_type=str, num_threads=-1)
     sys.stdout.write("".join([" ".join(line) + "\\n" for line in pieces]))
 """
+RUNS = 2
 SEGMENTERS = {
     "morfessor": ["morfessor"],
     "sentencepiece": ["sentencepiece", "--set", "model=bpe", "--set", "vocab_size=8000"],

@@ -23,8 +23,10 @@ class Inventory:
     counts: Mapping[tuple[str, int], int]
 
     @classmethod
-    def of_words(cls, counts: Mapping[str, int], cuts: Sequence[Cuts]) -> "Inventory":
-        """The morphs of cut words, and every character in every place."""
+    def of_words(
+        cls, counts: Mapping[str, int], cuts: Sequence[Cuts], listed: Iterable[str]
+    ) -> "Inventory":
+        """The morphs of cut words, listed whole words, and every character in every place."""
         places = [defaultdict[str, int](int) for _ in range(AFTER_LONE_MARK + LAST + 1)]
         for (word, count), word_cuts in zip(counts.items(), cuts, strict=True):
             start, place = 0, FIRST
@@ -34,6 +36,8 @@ class Inventory:
             places[place | LAST][word[start:]] += count
         for character, place in product(set("".join(counts)), (0, FIRST, LAST, FIRST | LAST)):
             places[place][character] += 0
+        for word in listed:
+            places[FIRST | LAST][word] += 0
         found = {
             (morph, place): count
             for place, morphs in enumerate(places)

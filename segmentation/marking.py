@@ -56,6 +56,8 @@ class Marking:
 
     def escape(self, morph: str) -> str:
         """Percent-encode what could be mistaken for a marker or a special symbol."""
+        if morph.isalpha():
+            return morph
         morph = morph.translate(self._escapes)
         return _percent(morph[0]) + morph[1:] if _SPECIAL_SYMBOL.fullmatch(morph) else morph
 

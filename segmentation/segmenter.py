@@ -1,7 +1,7 @@
 """What every segmentation method provides. Marking and the two laws are not its concern."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, ClassVar
@@ -55,6 +55,10 @@ class Segmenter(ABC):
     @abstractmethod
     def save(self, folder: Path) -> None:
         """Write all that `SegmenterSettings.load` needs into an existing folder. No pickle."""
+
+    def listed_words(self) -> Collection[str]:
+        """Words that must be whole units even if the training text lacks them."""
+        return ()
 
     def labels(self, words: Sequence[str]) -> list[list[str]] | None:
         """A label for each morph of each word, from methods that have labels."""

@@ -7,7 +7,8 @@ from corpora.corpus import ChunkNormalizer
 from corpora.lines import TextBlock
 from corpora.reserved import RESERVED, UNKNOWN
 from corpora.spellings import Spellings
-from corpora.tokens import TokenText
+from corpora.threads import one_ahead
+from corpora.tokens import Ids, TokenText
 from segmentation.marking import WORD_START, WORD_TAG, Marking
 from segmentation.recut import cheapest_cuts, unigram_costs
 from segmentation.segmenter import Cuts
@@ -81,17 +82,21 @@ class Tokenizer:
 
     def segment_blocks(self, blocks: Iterable[TextBlock]) -> Iterator[bytes]:
         """Stream raw text as marked units in UTF-8, line for line, cutting each word type once."""
-        chunker = ChunkNormalizer(self.segmenter.normalizer)
         tag = f"{WORD_TAG} " if self.marking.style == "tag" else ""
         marked = Spellings(["\n"])
-        for block in blocks:
-            ids = chunker.number(block)
-            new_words = self.mark_words(chunker.normalized[len(marked) :])
-            marked.extend([f"{units} {tag}" for units in new_words])
+        for ids, new_words in one_ahead(self._numbered(blocks)):
+            marked.extend([f"{units} {tag}" for units in self.mark_words(new_words)])
             text = marked.join(ids).replace(b" \n", b"\n")
             if tag:
                 text = b"\n".join([line and tag.encode() + line for line in text.split(b"\n")])
             yield text
+
+    def _numbered(self, blocks: Iterable[TextBlock]) -> Iterator[tuple[Ids, list[str]]]:
+        """The word ids of each block, and the words that are new in it."""
+        chunker, known = ChunkNormalizer(self.segmenter.normalizer), 1
+        for block in blocks:
+            yield chunker.number(block), chunker.normalized[known:]
+            known = len(chunker.normalized)
 
     @cached_property
     def _costs(self) -> dict[str, float]:

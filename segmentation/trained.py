@@ -75,7 +75,7 @@ class TrainedSegmenter:
         elif isinstance(segmenter, AcousticPieces):
             inventory = Inventory.of_pieces(segmenter.pieces())
         else:
-            inventory = Inventory.of_words(words.counts, cuts)
+            inventory = Inventory.of_words(words.counts, cuts, segmenter.listed_words())
         known = inventory if inventory.counts else None
         return cls(settings, words.normalizer, words.graphemes, segmenter, limit, known), cuts
 

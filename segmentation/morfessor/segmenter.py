@@ -61,6 +61,9 @@ class MorfessorSegmenter(Segmenter):
         batch = WordBatch.of(words, self.graphemes)
         return batch.cuts(self.lexicon.analyze(batch).starts)
 
+    def listed_words(self) -> list[str]:
+        return [word for word, cuts in self.lexicon.fixed.items() if not cuts]
+
     def labels(self, words: Sequence[str]) -> list[list[str]] | None:
         if self.lexicon.emissions.shape[1] != len(LABELS):
             return None

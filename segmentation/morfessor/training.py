@@ -37,7 +37,7 @@ def train(settings: MorfessorSettings, text: TrainingWords) -> MorfessorSegmente
     graphemes = settings.atoms_by(text.graphemes)
     whole = _never_split(settings, text)
     # Every character is a unit, and so is a whole word that occurs.
-    reserved = {*"".join(text.counts), *(whole.keys() & text.counts.keys())}
+    reserved = {*"".join(text.counts), *whole}
     seed = text.seed if settings.seed is None else settings.seed
     if settings.path:
         words, starts = read_segmentation(settings.path, text.normalizer, graphemes)

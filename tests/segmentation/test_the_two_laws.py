@@ -102,3 +102,10 @@ def test_no_method_but_sentencepiece_cuts_a_grapheme(trained):
         if not set(cuts) <= set(segmenter.graphemes.boundaries(word))
     ]
     assert not inside or segmenter.settings.type == "sentencepiece"
+
+
+def test_a_word_never_to_split_is_a_unit_even_if_unseen(hungarian):
+    segmenter = train_segmenter("morfessor", hungarian / "dev.txt", never_split=["Kiskunhalas"])
+    tokenizer = Tokenizer(segmenter)
+    assert tokenizer.segment("Kiskunhalas") == "kiskunhalas"
+    assert "kiskunhalas" in tokenizer.units
