@@ -151,8 +151,8 @@ class ListedSpeller(Speller):
             self._folded.setdefault(fold(morph), []).append(spelling)
 
     def spellings(self, unit: str, text: str, first: bool) -> Sequence[Spelling]:
-        if not text:
-            return [()]
+        if not text and unit not in self._exact:
+            return [()]  # A lone `▁` has no sound.
         listed = self._exact.get(unit) or self._exact.get(text)
         return list(dict.fromkeys(listed or self._folded.get(self._fold(text), [])))
 
