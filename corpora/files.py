@@ -161,19 +161,6 @@ def read_json(path: Path) -> Any:
             raise InputError(f"not valid JSON ({error}); restore the file", path) from error
 
 
-def read_versioned_json(path: Path, version: int) -> dict[str, Any]:
-    """Read a JSON object that we stored with this `format_version`."""
-    stored = read_json(path)
-    found = stored.get("format_version") if isinstance(stored, dict) else None
-    if not isinstance(found, int):
-        raise InputError("has no format_version, so lm-builder did not write it", path)
-    if found != version:
-        raise InputError(
-            f"has format version {found} and this release reads {version}; upgrade lm-builder", path
-        )
-    return cast(dict[str, Any], stored)
-
-
 def read_strings(path: Path) -> list[str]:
     """Read a JSON list of strings."""
     stored = read_json(path)

@@ -51,6 +51,11 @@ def folder_of(path: Path, info: ValidationInfo) -> Path | None:
     return base(path) if callable(base) else base
 
 
+def is_stored(info: ValidationInfo) -> bool:
+    """Whether settings come from a saved model, whose defaults may be an earlier release's."""
+    return folder_of(Path(), info) is None
+
+
 def resolve_input(path: Path, info: ValidationInfo) -> Path:
     """Find a file that settings name, relative to the recipe that holds them."""
     base = folder_of(path, info)

@@ -6,12 +6,12 @@ from itertools import accumulate, pairwise
 from pathlib import Path
 from typing import Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, ValidationInfo, model_validator
 
 from corpora.errors import InputError
 from corpora.files import open_input
 from corpora.progress import log
-from corpora.settings import InputFile
+from corpora.settings import InputFile, is_stored
 from corpora.threads import thread_count
 from segmentation.graphemes import Graphemes
 from segmentation.marking import WORD_START
@@ -131,8 +131,8 @@ class SentencePieceSettings(SegmenterSettings):
     """An acoustic model's own `.model`, used as it is."""
 
     @model_validator(mode="after")
-    def _trained_or_brought(self) -> Self:
-        if self.path and (self.model, self.vocab_size) != ("unigram", 4000):
+    def _trained_or_brought(self, info: ValidationInfo) -> Self:
+        if self.path and self.model_fields_set & {"model", "vocab_size"} and not is_stored(info):
             raise ValueError("`path` names a finished model; leave out `model` and `vocab_size`")
         return self
 

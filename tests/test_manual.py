@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pytest
 
+import lm_builder
 from lm_builder import run
 from lm_builder.pipeline.bundled import bundled_recipes
 
@@ -63,6 +64,13 @@ def test_a_bundled_recipe_runs(name, demo, tmp_path):
 def test_links_lead_to_files(page):
     targets = re.findall(r"\]\((?!https?:|#)([^)#\s]+)", page.read_text(encoding="utf-8"))
     assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_the_api_page_lists_every_public_name():
+    table = (ROOT / "docs/python.md").read_text(encoding="utf-8").partition("## Names")[2]
+    assert {"InputError", "show_messages", *re.findall(r"`(\w+)`", table)} == set(
+        lm_builder.__all__
+    )
 
 
 def test_the_settings_page_is_current():

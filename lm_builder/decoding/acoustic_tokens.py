@@ -74,8 +74,9 @@ class AcousticTokens:
         return frozenset("".join(texts))
 
 
-def read_tokens(path: Path, blank: str | None = None) -> AcousticTokens:
+def read_tokens(path: Path | str, blank: str | None = None) -> AcousticTokens:
     """Read `SYMBOL ID` lines, one symbol a line, or a JSON object or list."""
+    path = Path(path)
     numbered = _json_tokens(path) if ".json" in path.name.lower() else _listed_tokens(path)
     numbered.sort()
     # icefall appends its graph's #0, #1 ... to the model's own tokens.

@@ -28,7 +28,7 @@ class Decoding:
     def __init__(
         self,
         model: Model,
-        emissions: Path,
+        emissions: Path | str,
         tokens: AcousticTokens,
         *,
         dev_reference: Path | None = None,
@@ -41,7 +41,7 @@ class Decoding:
         self._lm_weights = _LM_WEIGHTS if lm_weight is None else [lm_weight]
         self._penalties = _PENALTIES if insertion_penalty is None else [insertion_penalty]
         Weights(self._lm_weights[0], self._penalties[0]).require_lm()
-        self.emissions = read_emissions(emissions, tokens)
+        self.emissions = read_emissions(Path(emissions), tokens)
         self._dev = read_emissions(dev_emissions, tokens) if dev_emissions else self.emissions
         self._normalizer = model.normalizer or Normalizer()
         self._references: Mapping[str, Words] = {}

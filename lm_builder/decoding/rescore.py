@@ -36,7 +36,7 @@ _FIRST_PASS_WEIGHTS = (0, 0.5, *_SCALES, 50, 100, 200, 1000)
 
 def rescore_nbest(
     model: Model,
-    nbest: Path,
+    nbest: Path | str,
     *,
     marking: Marking | None = None,
     acoustic_costs: Path | None = None,
@@ -57,6 +57,7 @@ def rescore_nbest(
         _FIRST_PASS_WEIGHTS if first_pass_weight is None else [first_pass_weight],
     )
     candidates = [Weights(*values) for values in grid]
+    nbest = Path(nbest)
     rows = rows_by_id(read_rows(nbest), nbest)
     lists = nbest_lists(rows, words_of(rows, marking, nbest), nbest)
     if not lists:

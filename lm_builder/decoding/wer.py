@@ -24,8 +24,8 @@ from segmentation.marking import Marking
 
 
 def word_error_rate(
-    reference: Path,
-    hypothesis: Path,
+    reference: Path | str,
+    hypothesis: Path | str,
     *,
     line_format: LineFormat | None = None,
     marking: Marking | None = None,
@@ -35,6 +35,7 @@ def word_error_rate(
     against: Path | None = None,
 ) -> ErrorRates:
     """Score two files after rejoining. Without a format, the reference tells if there are ids."""
+    reference = Path(reference)
     rows = read_rows(reference)
     if line_format is None:
         line_format = "kaldi" if starts_with_ids(rows) else "text"
@@ -45,7 +46,7 @@ def word_error_rate(
     if not any(references.values()):
         raise InputError("holds no words, so there is no error rate; give references", reference)
     reader = _HypothesisReader(reference, references, line_format, marking, normalizer)
-    lists = reader.read(hypothesis)
+    lists = reader.read(Path(hypothesis))
     return error_rates(
         list(references.values()),
         [listed[0] for listed in lists],

@@ -3,9 +3,9 @@
 from pathlib import Path
 from typing import Annotated, ClassVar, Literal, Self
 
-from pydantic import Field, NonNegativeInt, PositiveInt, model_validator
+from pydantic import Field, NonNegativeInt, PositiveInt, ValidationInfo, model_validator
 
-from corpora.settings import InputFile
+from corpora.settings import InputFile, is_stored
 from segmentation.graphemes import Graphemes
 from segmentation.segmenter import Segmenter, SegmenterSettings, TrainingWords
 
@@ -61,7 +61,9 @@ class MorfessorSettings(SegmenterSettings):
     """With `semantic`: the cosine below which a word and its stem are unrelated."""
 
     @model_validator(mode="after")
-    def _nothing_is_ignored(self) -> Self:
+    def _nothing_is_ignored(self, info: ValidationInfo) -> Self:
+        if is_stored(info):
+            return self
         fields = MorfessorSettings.model_fields
         given = {key for key in fields if getattr(self, key) != fields[key].default}
         if {"corpus_weight", "vocab_size"} <= given:

@@ -53,10 +53,10 @@ class ExportRecord(Stored):
 
 
 def export_model(
-    model: Model, target: str, folder: Path, options: ExportOptions | None = None
+    model: Model, target: str, folder: Path | str, options: ExportOptions | None = None
 ) -> ExportRecord:
     """Write a folder for a decoder, whole or not at all."""
-    options = options or ExportOptions()
+    folder, options = Path(folder), options or ExportOptions()
     if target not in _TARGETS:
         raise InputError(f"unknown target {target!r}; {nearest(target, _TARGETS)}")
     write, accepted = _TARGETS[target]
