@@ -38,11 +38,9 @@ def score_text(levels: Sequence[Level], text: TokenText) -> Floats:
 
     def score(block: TokenText) -> Floats:
         padded = padded_ids(block)
-        return score_padded(levels, padded)[padded != SENTENCE_START_ID]
+        return score_padded(levels, padded).compress(padded != SENTENCE_START_ID)
 
-    parts = list(ordered_map(score, sentence_blocks(text, _BLOCK_UNITS)))
-    scores: Floats = np.concatenate(parts)
-    return scores
+    return np.concatenate(list(ordered_map(score, sentence_blocks(text, _BLOCK_UNITS))))
 
 
 def score_padded(levels: Sequence[Level], padded: Ids) -> Floats:

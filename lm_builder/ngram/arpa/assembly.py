@@ -74,8 +74,9 @@ def add_level(
         ranking = np.arange(len(tokens), dtype=np.int32)
         ranking = _stable_sort(ranking, tokens, _run_starts(tokens, len(levels[0])))
         ranking = _stable_sort(ranking, parents, first_child.copy())
-        parents, tokens, probability, backoff = ordered_map(
-            lambda values: values.take(ranking), (parents, tokens, probability, backoff)
+        parents, tokens = ordered_map(lambda ids: ids.take(ranking), (parents, tokens))
+        probability, backoff = ordered_map(
+            lambda weights: weights.take(ranking), (probability, backoff)
         )
         repeats = np.flatnonzero((parents[1:] == parents[:-1]) & (tokens[1:] == tokens[:-1]))
         if len(repeats):
