@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import chain, islice
 from math import exp, log
 from pathlib import Path
 from typing import Annotated, Self
@@ -13,10 +14,11 @@ from segmentation.analyzer.affixes import Affixes
 from segmentation.analyzer.analysis import Analysis, lemma_of
 from segmentation.analyzer.lemmas import Lemmas
 
-MAX_GUESSES = 5
+MAX_GUESSES = 8
 _CONTEXT = 3
-_BACKOFF_COUNT = 50
-_KNOWN_LEMMA_BONUS = 6.0
+_BACKOFF_COUNT = 500
+_GUESS_BONUS, _HYPOTHESIS_BONUS = 6.0, 2.0
+"""What a known lemma takes off the cost. The neural model half remembers it already."""
 _Counts = Annotated[dict[str, PositiveInt], Field(min_length=1)]
 _Suffixes = Annotated[tuple[str, ...], Field(min_length=1)]
 
@@ -56,28 +58,35 @@ class Guesser:
         guesses = []
         for stem, lemma, candidates in self._splits(word):
             cost = self.lemmas.cost(lemma)
-            cost -= _KNOWN_LEMMA_BONUS * (lemma in self.lemmas.known)
             guesses += [
-                (cost - log(self._probability(affixes, lemma)), stem, affixes)
+                affixes.around(stem, "guesser", cost - log(self._probability(affixes, lemma)))
                 for affixes in candidates
             ]
-        guesses.sort()
-        total = _total_cost([cost for cost, _, _ in guesses])
-        return [
-            affixes.around(stem, "guesser", cost - total)
-            for cost, stem, affixes in guesses[:MAX_GUESSES]
-        ]
+        return self._ranked(guesses, _GUESS_BONUS, total_cost=0.0)
 
     def rerank(self, hypotheses: list[Analysis]) -> list[Analysis]:
-        """Keep what the paradigms generate back into the word, if any, and favour known lemmas."""
-        kept = list(filter(self.generates, hypotheses)) or hypotheses
-        costs = [
-            analysis.weight - _KNOWN_LEMMA_BONUS * (analysis.lemma in self.lemmas.known)
-            for analysis in kept
-        ]
-        # What is kept has the same probability as before, shared out anew.
-        shift = _total_cost([analysis.weight for analysis in kept]) - _total_cost(costs)
-        best = sorted(zip(costs, kept, strict=True))[:MAX_GUESSES]
+        """Keep what the paradigms generate back into the word, or has a known lemma, if any."""
+        kept = [h for h in hypotheses if h.lemma in self.lemmas.known or self.generates(h)]
+        kept = kept or hypotheses
+        return self._ranked(kept, _HYPOTHESIS_BONUS, _total_cost([h.weight for h in kept]))
+
+    def _ranked(self, analyses: list[Analysis], bonus: float, total_cost: float) -> list[Analysis]:
+        """The best few, sharing out `total_cost` with known lemmas favoured.
+
+        Lemmas are ranked by all their readings together, or an ambiguous form would count
+        against its lemma.
+        """
+        by_lemma: dict[str, list[tuple[float, Analysis]]] = defaultdict(list)
+        for analysis in analyses:
+            lemma = analysis.lemma
+            cost = analysis.weight - bonus * (lemma in self.lemmas.known)
+            by_lemma[lemma].append((cost, analysis))
+        lemmas = sorted(
+            (_total_cost([cost for cost, _ in readings]), sorted(readings))
+            for readings in by_lemma.values()
+        )
+        shift = total_cost - _total_cost([cost for cost, _ in lemmas])
+        best = islice(chain.from_iterable(readings for _, readings in lemmas), MAX_GUESSES)
         return [analysis._replace(weight=cost + shift) for cost, analysis in best]
 
     def has_guess(self, word: str) -> bool:

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
-from segmentation.analyzer.analysis import Analysis, tags_of
+from segmentation.analyzer.analysis import Analysis, Stage, tags_of
 from segmentation.analyzer.chain import Analyzer
 
 Answers = Mapping[str, Sequence[Analysis]]
@@ -69,9 +69,11 @@ def evaluate_analyzer(
     """The scores of each stage alone and of the `chain`. Coverage is of `counts`, or of `gold`."""
     counts = counts or Counter(analysis.form for analysis in gold)
     words = list({**counts, **{analysis.form: 1 for analysis in gold}})
-    runs = {stage: [stage] for stage in analyzer.stages if stage != "morfessor"}
+    runs: dict[str, list[Stage]] = {
+        stage: [stage] for stage in analyzer.stages if stage != "morfessor"
+    }
     scores = {}
-    for name, stages in [*runs.items(), ("chain", analyzer.chain)]:
+    for name, stages in (runs | {"chain": analyzer.chain}).items():
         answers = dict(zip(words, analyzer.analyze(words, stages), strict=True))
         scores[name] = vars(coverage(answers, counts)) | (
             vars(accuracy(answers, gold)) if gold else {}

@@ -80,15 +80,13 @@ def _read_rows(text: str, rules: Transducer) -> list[_Row]:
                 )
             if not states:
                 rows.append(_Row(START, states[names[0]], "", "", 0.0))
+            source, target = states[names[0]], states[names[1]] if is_arc else FINAL
+            first, second = cells[2:4] or ("", "")
             if weight < math.inf:
-                target, first, second = (states[names[1]], *cells[2:4]) if is_arc else _ACCEPT
-                rows.append(_Row(states[names[0]], target, first, second, weight))
+                rows.append(_Row(source, target, first, second, weight))
     if not any(row.target == FINAL for row in rows):
         raise InputError("has no final state, so it is empty or cut short; export it", rules.path)
     return rows
-
-
-_ACCEPT = (FINAL, "", "")
 
 
 def _weight(cells: list[str]) -> float | None:

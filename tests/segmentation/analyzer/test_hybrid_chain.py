@@ -89,7 +89,7 @@ def test_a_hypothesis_that_generates_the_word_beats_a_likelier_one(analyzer):
     stem = UNSEEN[0]
     wrong = Analysis(stem + "um", stem + "e<n><pl>", (5,), "neural", 0.1)
     right = Analysis(stem + "um", stem + "e<n><sg>", (5,), "neural", 3.0)
-    assert analyzer.guesser.rerank([wrong, right]) == [right]
+    assert [kept.reading for kept in analyzer.guesser.rerank([wrong, right])] == [right.reading]
 
 
 @given(st.lists(st.text("paroumelkß\u0301İ^<> ಕಿ", min_size=1, max_size=12), max_size=4))
