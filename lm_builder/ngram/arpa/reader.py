@@ -29,8 +29,9 @@ Sections = Iterator[tuple[str, Iterator[Block]]]
 _UPPER_CASE_UNKNOWN = "<UNK>"
 
 
-def read_arpa(path: Path, units: Sequence[str] | None = None) -> NgramModel:
+def read_arpa(path: Path | str, units: Sequence[str] | None = None) -> NgramModel:
     """Read a model, plain or compressed. Ids follow the file, or `units` if that lists them."""
+    path = Path(path)
     with open_input(path) as stream:
         sections = groupby(read_sections(stream, path), key=lambda block: block.heading)
         next(sections)  # Comments may come first.

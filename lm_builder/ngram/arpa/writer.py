@@ -33,13 +33,14 @@ class _Ancestors(NamedTuple):
 
 
 def write_arpa(
-    model: NgramModel, path: Path, unknown: str | None = UNKNOWN, min_order: int = 1
+    model: NgramModel, path: Path | str, unknown: str | None = UNKNOWN, min_order: int = 1
 ) -> None:
     """Write a model with tabs and LF, compressed by extension.
 
     `unknown` is the spelling of `<unk>`; `None` leaves it out and renormalises. Empty sections
     pad the model to `min_order`, since KenLM reads no unigram model.
     """
+    path = Path(path)
     if unknown is None:
         model = without_unknown(model)
     elif unknown in model.units[1:]:
