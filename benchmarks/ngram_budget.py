@@ -19,10 +19,10 @@ from lm_builder.ngram.arpa import read_arpa
 ORDER = 6
 # VariKN's growing threshold and count cut-offs; lmplz's pruning counts.
 PEERS = {
-    ("hu-nerkor", 100_000): {"varikn": ["0.02-0,0,1", "0.02-0"], "lmplz": ["0,4"]},
+    ("hu-nerkor", 100_000): {"varikn": ["0.02-0", "0.02-0,0,1", "0.04-0,1,2"], "lmplz": ["0,4"]},
     ("hu-nerkor", 400_000): {"varikn": ["0.004-0,0,1"], "lmplz": ["0,0,3", "0,1,1,2"]},
     ("fi-books", 100_000): {"varikn": ["0.02-0,0,1"], "lmplz": ["0,4"]},
-    ("fi-books", 400_000): {"varikn": ["0.004-0,0,1"], "lmplz": ["0,1,1,2"]},
+    ("fi-books", 400_000): {"varikn": ["0.004-0,0,1", "0.008-0,0,2"], "lmplz": ["0,1,1,2"]},
 }
 
 

@@ -3,10 +3,10 @@ corpus:
   train: demo
   language: hu
 segmenters:
+  # Stated as sizes, so that the units of any text fit the smallest budget.
   - type: morfessor
-    corpus_weight: [0.1, 0.3, 1.0]
+    vocab_size: [300, 1000, 3000]
 marking: left
 models:
   - type: ngram
-    # These suit the demo text. For a million words, try [30000, 100000, 400000].
-    max_ngrams: [5000, 10000, 30000]
+    max_ngrams: [20000, 100000, 400000]

@@ -1,5 +1,6 @@
 """The form in which back-off models are refitted: plain probabilities and links, in flat arrays."""
 
+import math
 from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple
@@ -8,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from corpora.compiled import kernel
+from corpora.errors import InputError
 from corpora.reserved import SENTENCE_START_ID
 from corpora.tokens import Floats, Ids, Offsets, offsets_of
 from lm_builder.ngram.automaton import ROOT, build_automaton
@@ -17,6 +19,8 @@ from lm_builder.ngram.trie import NEVER, Level, parents_of
 Mask = NDArray[np.bool_]
 
 START_NODE = SENTENCE_START_ID + 1
+BYTES_PER_NODE = 150
+"""What smoothing, mixing or pruning a graph takes at its peak."""
 SMALLEST = 10.0**NEVER
 """Stands for a probability of 0, so that ratios and logarithms stay finite."""
 ROUNDING = 1e-12
@@ -66,6 +70,15 @@ class Graph(NamedTuple):
         )
 
 
+def check_memory(needed: int, memory: int | None) -> None:
+    """Refuse work that may not fit, since a graph cannot go to temporary files."""
+    if memory is not None and needed > memory:
+        raise InputError(
+            "`max_ngrams` and `sources` work in memory, and one step may need "
+            f"{(needed >> 20) + 1:,}M; raise `memory`, or use `prune`"
+        )
+
+
 def graph_of(levels: Sequence[Level]) -> Graph:
     """Link the n-grams of a model."""
     automaton = build_automaton(levels)
@@ -94,7 +107,7 @@ def _level_starts(levels: Sequence[Level]) -> Offsets:
 
 
 def _plain(log10_values: NDArray[np.float32]) -> Floats:
-    return np.exp(log10_values.clip(NEVER, -NEVER).astype(np.float64) * np.log(10))
+    return np.exp(log10_values.clip(NEVER, -NEVER).astype(np.float64) * math.log(10))
 
 
 def model_of(graph: Graph, units: Sequence[str]) -> NgramModel:

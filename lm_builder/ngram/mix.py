@@ -11,14 +11,7 @@ from corpora.errors import InputError
 from corpora.reserved import SENTENCE_START_ID, UNKNOWN_ID
 from corpora.tokens import Ids, Offsets, TokenText, offsets_of
 from lm_builder.ngram.automaton import ROOT, Automaton, build_automaton, step
-from lm_builder.ngram.graph import (
-    SMALLEST,
-    Graph,
-    graph_of,
-    has_all_suffixes,
-    model_of,
-    normalize,
-)
+from lm_builder.ngram.graph import SMALLEST, Graph, graph_of, has_all_suffixes, model_of, normalize
 from lm_builder.ngram.mixture import mixture_weights
 from lm_builder.ngram.model import NgramModel
 from lm_builder.ngram.scoring import padded_ids
@@ -29,13 +22,16 @@ _LEAST_UNLISTED = 1e-8
 
 
 def fit_weights(models: Sequence[NgramModel], dev: TokenText) -> list[float]:
-    """The weights under which the mixture best predicts `dev`. They sum to 1."""
+    """The weights under which the mixture best predicts `dev`. They sum to 1.
+
+    Unknown units are left out: the model that knows least would gain most from them.
+    """
     predicted = padded_ids(dev)
     predicted = predicted[predicted != SENTENCE_START_ID]
     scores = np.stack([model.log10_probabilities(dev) for model in models])
     for model, row in zip(models, scores, strict=True):
         row[_ids_among(dev.vocabulary, model.units)[predicted] == ABSENT] = -np.inf
-    return [float(weight) for weight in mixture_weights(scores)]
+    return [float(weight) for weight in mixture_weights(scores[:, predicted != UNKNOWN_ID])]
 
 
 def mix(models: Sequence[NgramModel], weights: Sequence[float]) -> NgramModel:
@@ -104,7 +100,7 @@ def _union(
         levels.append(_unweighted(tokens, first_child))
         tokens = merged % len(units)
         tries = [
-            (rest[1:], ids, np.searchsorted(merged, own))
+            (rest[1:], ids, np.searchsorted(merged, own).astype(np.int32))
             for (rest, ids, _), own in zip(tries, keys, strict=True)
         ]
     return [*levels, _unweighted(tokens, np.zeros(0, np.int64))]
@@ -122,6 +118,6 @@ def _add_probabilities(graph: Graph, automaton: Automaton, own_ids: Ids, weight:
     for node in range(1, len(states)):
         unit = own_ids[graph.tokens[node]]
         read = UNKNOWN_ID if unit == ABSENT else unit
-        score, states[node] = step(automaton, np.int64(states[graph.parent[node]]), np.int64(read))
+        score, states[node] = step(automaton, states[graph.parent[node]], read)
         if unit != ABSENT:
             graph.probability[node] += weight * 10.0**score

@@ -6,7 +6,7 @@ from corpora.progress import log
 from corpora.tokens import TokenText
 from lm_builder.ngram.budget import candidate_graph
 from lm_builder.ngram.estimate import estimate
-from lm_builder.ngram.graph import model_of
+from lm_builder.ngram.graph import BYTES_PER_NODE, check_memory, model_of
 from lm_builder.ngram.mix import fit_weights, mix
 from lm_builder.ngram.model import NgramModel
 from lm_builder.ngram.prune import prune
@@ -27,6 +27,7 @@ def estimate_from_sources(
         else model_of(candidate_graph(text, dev, order, max_ngrams, memory), text.vocabulary)
         for text in sources.values()
     ]
+    check_memory(BYTES_PER_NODE * sum(model.ngrams for model in models), memory)
     weights = fit_weights(models, dev)
     shares = (f"{name} {weight:.3f}" for name, weight in zip(sources, weights, strict=True))
     log.info("Mixing the sources: %s", ", ".join(shares))

@@ -54,22 +54,20 @@ def classify(graph: Graph, counts: Ids, text: TokenText) -> Classes:
     return Classes(adjusted / totals[parent], *_number_combinations(traits))
 
 
-def _grade(
-    values: NDArray[np.floating], grades: int, per_doubling: float = 1.0
-) -> NDArray[np.uint8]:
+def _grade(values: NDArray[np.number], grades: int, per_doubling: float = 1.0) -> NDArray[np.uint8]:
     """Grade on a logarithmic scale from 1."""
-    scaled = per_doubling * np.log2(values.astype(np.float32).clip(1))
+    scaled: NDArray[np.float32] = per_doubling * np.log2(values.astype(np.float32).clip(1))
     return scaled.clip(None, grades - 1).astype(np.uint8)
 
 
-def _clumping(graph: Graph, counts: NDArray[np.float32], text: TokenText) -> NDArray[np.floating]:
+def _clumping(graph: Graph, counts: NDArray[np.float32], text: TokenText) -> NDArray[np.float32]:
     """How many stretches of the text would hold each n-gram by chance, over how many do."""
     stretches = np.zeros(len(counts), np.uint8)
     for nodes in matches(graph, padded_ids(text)):
         for stretch in np.array_split(nodes, _STRETCHES):
             stretches[stretch[stretch != ROOT]] += 1  # Once, however often the index repeats.
-    by_chance: NDArray[np.floating] = 1 - np.exp(counts * np.float32(np.log1p(-1 / _STRETCHES)))
-    return _STRETCHES * by_chance / stretches.clip(1)
+    by_chance = _STRETCHES * (1 - np.exp(counts * np.float32(np.log1p(-1 / _STRETCHES))))
+    return np.asarray(by_chance / stretches.clip(1), np.float32)
 
 
 def _number_combinations(traits: list[NDArray[np.uint8]]) -> tuple[Ids, NDArray[np.intp]]:

@@ -5,11 +5,10 @@ from itertools import pairwise
 
 import numpy as np
 
-from corpora.errors import InputError
 from corpora.tokens import Ids, TokenText, offsets_of
 from lm_builder.ngram.automaton import ROOT
 from lm_builder.ngram.counting import CountLevel, count_ngrams
-from lm_builder.ngram.graph import Graph
+from lm_builder.ngram.graph import BYTES_PER_NODE, Graph, check_memory
 from lm_builder.ngram.trie import parents_of
 
 _LEAST_CANDIDATES_PER_NGRAM = 2
@@ -19,7 +18,6 @@ _ALWAYS_GROWN = 1000
 """A context that occurs this often is grown in any text."""
 _BYTES_PER_UNIT = 48
 _BYTES_PER_COUNTED_NGRAM = 16
-_BYTES_PER_CANDIDATE = 130
 
 
 def grow(text: TokenText, order: int, budget: int, memory: int | None = None) -> tuple[Graph, Ids]:
@@ -28,10 +26,10 @@ def grow(text: TokenText, order: int, budget: int, memory: int | None = None) ->
     The prefix and the suffix of a candidate have contexts that are no rarer, so they are there.
     """
     units = len(text.ids) + 2 * len(text)
-    _check_memory(units * (_BYTES_PER_UNIT + order * _BYTES_PER_COUNTED_NGRAM), memory)
+    check_memory(units * (_BYTES_PER_UNIT + order * _BYTES_PER_COUNTED_NGRAM), memory)
     levels = count_ngrams(text, order)
     least_count, candidates = _least_context_count(levels, budget)
-    _check_memory(units * _BYTES_PER_UNIT + candidates * _BYTES_PER_CANDIDATE, memory)
+    check_memory(units * _BYTES_PER_UNIT + candidates * BYTES_PER_NODE, memory)
 
     unigrams = levels[0]
     root, to_root = (np.full(size, ROOT, np.int32) for size in (1, len(unigrams.tokens)))
@@ -43,7 +41,7 @@ def grow(text: TokenText, order: int, budget: int, memory: int | None = None) ->
         links = nodes[parents[kept]], nodes[level.suffix[kept]]
         parts.append((level.tokens[kept], *links, level.counts[kept]))
         nodes = np.cumsum(kept, dtype=np.int32) + np.int32(size - 1)
-        size += np.count_nonzero(kept)
+        size += int(np.count_nonzero(kept))
     tokens, parent, suffix, counts = map(np.concatenate, zip(*parts, strict=True))
     starts = offsets_of([len(part[0]) for part in parts])[1:]
     return Graph(starts, tokens, parent, suffix, np.zeros(size), np.zeros(size)), counts
@@ -62,11 +60,3 @@ def _least_context_count(levels: Sequence[CountLevel], budget: int) -> tuple[int
     wanted = max(_LEAST_CANDIDATES_PER_NGRAM * budget, min(sizes[2], _ENOUGH_CANDIDATES))
     least_count = int(np.count_nonzero(sizes[1:] >= wanted))
     return least_count, int(sizes[least_count])
-
-
-def _check_memory(needed: int, memory: int | None) -> None:
-    if memory is not None and needed > memory:
-        raise InputError(
-            f"max_ngrams works in memory, and one step may need {(needed >> 20) + 1:,}M; "
-            "raise `memory`, or use `prune`"
-        )

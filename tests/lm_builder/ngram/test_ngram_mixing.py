@@ -77,7 +77,9 @@ def test_weights_are_those_that_drew_the_tokens():
 
 def test_a_small_vocabulary_gains_nothing_from_its_cheap_unknown():
     large, small = model_of(plain.random_sentences(1, 200)), model_of([["x"]])
-    dev = TokenText.from_sentences([[*line, "unseen"] for line in plain.random_sentences(2, 50)])
+    dev = TokenText.from_sentences(
+        [[*line, "new", "<unk>"] for line in plain.random_sentences(2, 50)]
+    )
     assert fit_weights([large, small], dev)[1] < 0.1
 
 

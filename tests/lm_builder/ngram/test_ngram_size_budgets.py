@@ -24,6 +24,7 @@ from lm_builder.ngram.graph import model_of
 from lm_builder.ngram.mix import mix
 from lm_builder.ngram.prune import prune
 from lm_builder.ngram.settings import NgramSettings
+from lm_builder.ngram.sources import estimate_from_sources
 from lm_builder.ngram.trie import MAX_ORDER
 from segmentation.marking import Marking
 from tests.lm_builder.ngram import plain_ngrams as plain
@@ -135,6 +136,9 @@ def test_too_small_a_budget_or_memory_is_refused():
         estimate_within_budget(text_of(1, 10), None, 3, 32)
     with pytest.raises(InputError, match="raise `memory`"):
         estimate_within_budget(text_of(1, 1000), None, 3, 100, memory=10_000)
+    sources = {"one": text_of(1, 1000), "two": text_of(2, 1000)}
+    with pytest.raises(InputError, match="raise `memory`"):
+        estimate_from_sources(sources, text_of(3, 10), 3, memory=10_000)
 
 
 @pytest.mark.parametrize(
