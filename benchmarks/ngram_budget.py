@@ -2,7 +2,7 @@
 
     python benchmarks/ngram_budget.py WORK_FOLDER
 
-The peers take a quarter of an hour, so their models and times are kept in the folder and used again.
+The peers are slow, so their models and times are kept in the folder and used again.
 """
 
 import json

@@ -13,7 +13,7 @@ from corpora.stored import Stored
 from corpora.tokens import Floats, TokenText, offsets_of
 from lm_builder.language_model import MAX_SAMPLED_UNITS, LanguageModel, TrainingUnits
 from lm_builder.neural.composite import CompositeSettings
-from lm_builder.ngram.mixture import mixture_weights
+from lm_builder.ngram.mixture_weights import mixture_weights
 
 WEIGHT_FILE = "interpolation.json"
 Weight = Annotated[float, Field(gt=0, lt=1)]

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from functools import partial
-from itertools import compress, pairwise
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +14,7 @@ from corpora.errors import InputError
 from corpora.progress import log, progress
 from corpora.reserved import RESERVED, SENTENCE_START_ID
 from corpora.tokens import Floats, Ids, Offsets, TokenText
+from lm_builder.ngram.count_pruning import check_pruning_counts
 from lm_builder.ngram.counting import CountedOrder, count_orders
 from lm_builder.ngram.discounts import FALLBACK_DISCOUNTS, Discounts, closed_form_discounts
 from lm_builder.ngram.last_ngram import last_ngram_counts
@@ -45,11 +46,7 @@ def check_order_and_pruning(order: int, prune: Sequence[int]) -> None:
     """Refuse settings that give no model."""
     if not 1 <= order <= MAX_ORDER:
         raise InputError(f"the order must be from 1 to {MAX_ORDER}, not {order}")
-    if any(lower > higher for lower, higher in pairwise([0, *prune])):
-        raise InputError(
-            "pruning counts must not be negative or fall from one order to the next; "
-            "write them like 0,0,1"
-        )
+    check_pruning_counts(prune)
 
 
 def estimate_stream(

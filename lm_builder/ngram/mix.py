@@ -12,7 +12,7 @@ from corpora.reserved import SENTENCE_START_ID, UNKNOWN_ID
 from corpora.tokens import Ids, Offsets, TokenText, offsets_of
 from lm_builder.ngram.automaton import ROOT, Automaton, build_automaton, step
 from lm_builder.ngram.graph import SMALLEST, Graph, graph_of, has_all_suffixes, model_of, normalize
-from lm_builder.ngram.mixture import mixture_weights
+from lm_builder.ngram.mixture_weights import mixture_weights
 from lm_builder.ngram.model import NgramModel
 from lm_builder.ngram.scoring import padded_ids
 from lm_builder.ngram.trie import ABSENT, Level, parents_of

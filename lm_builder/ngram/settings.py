@@ -1,13 +1,14 @@
 """The `ngram` entry of a recipe."""
 
 from collections.abc import Mapping, Sequence
-from itertools import pairwise
 from pathlib import Path
 from typing import Literal, Self
 
 from pydantic import Field, NonNegativeInt, PositiveInt, model_validator
 
+from corpora.errors import InputError
 from lm_builder.language_model import LanguageModel, ModelSettings, TrainingUnits
+from lm_builder.ngram.count_pruning import check_pruning_counts
 
 
 class NgramSettings(ModelSettings):
@@ -25,8 +26,10 @@ class NgramSettings(ModelSettings):
     def _check_pruning(self) -> Self:
         if self.prune and self.max_ngrams is not None:
             raise ValueError("prune and max_ngrams both set the size; keep one of them")
-        if any(lower > higher for lower, higher in pairwise(self.prune)):
-            raise ValueError("prune must not fall from one order to the next; try [0, 0, 1]")
+        try:
+            check_pruning_counts(self.prune)
+        except InputError as error:
+            raise ValueError(f"prune: {error}") from error
         return self
 
     def train(self, units: TrainingUnits, parts: Mapping[str, LanguageModel]) -> LanguageModel:

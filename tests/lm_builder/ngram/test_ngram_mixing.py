@@ -9,7 +9,7 @@ from lm_builder.ngram.arpa import read_arpa, write_arpa
 from lm_builder.ngram.estimate import estimate
 from lm_builder.ngram.markings import infer_marking
 from lm_builder.ngram.mix import fit_weights, mix
-from lm_builder.ngram.mixture import mixture_weights
+from lm_builder.ngram.mixture_weights import mixture_weights
 from lm_builder.ngram.stored_models import mix_ngrams
 from lm_builder.pipeline.run import run
 from segmentation.marking import STYLES, Marking
