@@ -59,7 +59,8 @@ def fetch(download: Download) -> Path:
     def transfer(url: str, temporary: str, _: object) -> None:
         log.info("Downloading %s", download.address)
         with progress(f"Downloading {download.name}"):
-            pooch.HTTPDownloader(chunk_size=1 << 16)(url, temporary, None)
+            as_stored = {"Accept-Encoding": "identity"}
+            pooch.HTTPDownloader(chunk_size=1 << 16, headers=as_stored)(url, temporary, None)
         found = pooch.file_hash(temporary)
         if found != download.sha256:
             raise InputError(

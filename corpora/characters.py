@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 
-def code_points(text: str) -> NDArray[np.uint32]:
+def code_points(text: str) -> NDArray[np.int32]:
     """One number a character."""
-    return np.frombuffer(text.encode("utf-32-le", "surrogatepass"), "<u4")
+    return np.frombuffer(bytearray(text.encode("utf-32-le", "surrogatepass")), np.int32)
 
 
 def count_characters(lines: str, copies: NDArray[np.int64]) -> Counter[str]:

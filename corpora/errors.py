@@ -10,9 +10,14 @@ class InputError(Exception):
 
     def __init__(self, message: str, path: Path | str | None = None, line: int | None = None):
         if path is not None:
-            place = "standard input" if str(path) == "-" else str(path)
+            place = name_of(path)
             message = f"{place}, line {line}: {message}" if line else f"{place}: {message}"
         super().__init__(message)
+
+
+def name_of(path: Path | str) -> str:
+    """What messages call a file."""
+    return "standard input" if str(path) == "-" else str(path)
 
 
 def import_extra(module: str, extra: str) -> ModuleType:

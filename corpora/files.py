@@ -2,6 +2,7 @@
 
 import bz2
 import gzip
+import hashlib
 import json
 import lzma
 import os
@@ -9,7 +10,7 @@ import shutil
 import sys
 import zlib
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import IO, Any, cast
 
@@ -63,7 +64,9 @@ def unfinished(path: Path) -> Iterator[Path]:
 def remove_unfinished() -> None:
     """Clean up for a program that must exit without unwinding."""
     for path in list(_unfinished):
-        remove(path)
+        # Renamed first, so that the thread that still writes there can never publish it.
+        with suppress(OSError):
+            remove(path.rename(path.with_suffix(".stopped")))
 
 
 def remove(path: Path) -> None:
@@ -108,6 +111,14 @@ def open_output(path: Path) -> Iterator[IO[bytes]]:
             yield raw
 
 
+def check_output(output: Path, inputs: list[Path]) -> None:
+    """Refuse, before any work, an output that is a folder or one of the inputs."""
+    if output.is_dir():
+        raise InputError("this is a folder; name a file to write", output)
+    if output != STANDARD_STREAM and output.resolve() in map(Path.resolve, inputs):
+        raise InputError("this is also an input; name another file to write", output)
+
+
 def check_replaceable(path: Path, signature: str) -> None:
     """Refuse a destination that holds anything but an earlier output with a `signature` file."""
     if path.exists() and not (
@@ -122,7 +133,7 @@ def check_replaceable(path: Path, signature: str) -> None:
 def atomic_folder(path: Path, signature: str) -> Iterator[Path]:
     """Yield a temporary folder whose entries appear in `path` if the block succeeds.
 
-    An earlier output, known by its `signature` file, is overwritten entry by entry, so
+    An earlier output, known by its `signature` file, is overwritten file by file, so
     files that the user has put beside it stay.
     """
     check_replaceable(path, signature)
@@ -135,10 +146,20 @@ def atomic_folder(path: Path, signature: str) -> Iterator[Path]:
             return
         # The signature goes first and returns last: a mixed folder never looks whole.
         (target / signature).unlink(missing_ok=True)
-        for entry in sorted(temporary.iterdir(), key=lambda entry: entry.name == signature):
-            if (target / entry.name).is_dir():
-                shutil.rmtree(target / entry.name)
-            entry.replace(target / entry.name)
+        for name in sorted(files_in(temporary), key=lambda name: name == Path(signature)):
+            (target / name).parent.mkdir(parents=True, exist_ok=True)
+            (temporary / name).replace(target / name)
+
+
+def files_in(folder: Path) -> list[Path]:
+    """Every file under a folder, relative to it."""
+    return sorted(path.relative_to(folder) for path in folder.rglob("*") if path.is_file())
+
+
+def digest_of(path: Path) -> str:
+    """The SHA-256 of a file."""
+    with path.open("rb") as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest()
 
 
 def write_text(path: Path, text: str) -> None:

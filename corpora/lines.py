@@ -90,8 +90,8 @@ def _decoder(encoding: str) -> codecs.IncrementalDecoder:
 
 def _not_text(encoding: str, path: Path, line: int, detail: str = "") -> InputError:
     return InputError(
-        f"not {encoding.upper()} text{detail}; save the file as UTF-8, or name its `encoding` "
-        "(such as latin2 or utf-16)",
+        f"not {encoding.upper()} text{detail}; unpack an archive, save the file as UTF-8, or "
+        "for a corpus name its `encoding` (such as latin2 or utf-16)",
         path,
         line,
     )

@@ -4,9 +4,11 @@ import re
 import sys
 import unicodedata
 from functools import lru_cache
+from typing import Annotated
 
 import numpy as np
 from numpy.typing import NDArray
+from pydantic import AfterValidator
 
 from corpora.characters import code_points
 from corpora.lines import split_tokens
@@ -28,10 +30,19 @@ _ASCII_SPACES = " \t\r\v\f"
 _NOT_MET, _LETTER, _SEPARATOR, _LINK, _JOINER, _LINE_END = range(6)
 
 
+def _check_language(code: str) -> str:
+    if not re.fullmatch(r"[A-Za-z]{2,3}([-_].+)?", code):
+        raise ValueError(f"{code!r:.40} is no language code; give one such as hu, fi or ess")
+    return code
+
+
+Language = Annotated[str, AfterValidator(_check_language)]
+
+
 class Normalizer(Settings):
     """Turns raw text into words. The defaults suit speech; normalising twice changes nothing."""
 
-    language: str | None = None
+    language: Language | None = None
     """A language code such as `hu`, for casing and graphemes."""
     nfc: bool = True
     """Compose accents (Unicode NFC)."""
@@ -121,7 +132,7 @@ def _role_table(_: Normalizer) -> NDArray[np.uint8]:
     return np.zeros(sys.maxunicode + 1, np.uint8)
 
 
-def _roles(codes: NDArray[np.uint32], settings: Normalizer) -> NDArray[np.uint8]:
+def _roles(codes: NDArray[np.int32], settings: Normalizer) -> NDArray[np.uint8]:
     table = _role_table(settings)
     roles = table.take(codes)
     if roles.all():
@@ -131,7 +142,7 @@ def _roles(codes: NDArray[np.uint32], settings: Normalizer) -> NDArray[np.uint8]
     return table.take(codes)
 
 
-def _in_words(codes: NDArray[np.uint32], roles: NDArray[np.uint8]) -> NDArray[np.bool_]:
+def _in_words(codes: NDArray[np.int32], roles: NDArray[np.uint8]) -> NDArray[np.bool_]:
     """Which characters are part of a word."""
     kept: NDArray[np.bool_] = roles == _LETTER
     joiners = np.flatnonzero(roles == _JOINER)
@@ -149,10 +160,10 @@ def _in_words(codes: NDArray[np.uint32], roles: NDArray[np.uint8]) -> NDArray[np
 
 
 def _spell_words(
-    codes: NDArray[np.uint32], in_word: NDArray[np.bool_], line_ends: NDArray[np.bool_]
+    codes: NDArray[np.int32], in_word: NDArray[np.bool_], line_ends: NDArray[np.bool_]
 ) -> str:
     """The words and the line ends, with one space between the words of a line."""
     kept = in_word | line_ends
-    spelled = np.where(kept, codes, np.uint32(ord(" ")))
+    spelled = np.where(kept, codes, np.int32(ord(" ")))
     kept[1:] |= in_word[:-1]
     return str(spelled[kept].data, "utf-32-le", "surrogatepass").replace(" \n", "\n")

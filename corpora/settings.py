@@ -20,6 +20,12 @@ from pydantic import (
 
 from corpora.errors import InputError
 
+_FORMS = {
+    "tuple_type": "a list such as [1, 2]",
+    "dict_type": "keys with values, such as {type: word}",
+    "model_type": "keys with values, such as {train: text.txt}",
+}
+
 
 class Settings(BaseModel):
     """Frozen, checked settings. The docstring under each field is its documentation."""
@@ -96,6 +102,8 @@ def parse_settings(
             cause = f"unknown key; {nearest(str(problem['loc'][-1]), _keys(kind, keys[:-1]))}"
         elif problem["type"] == "missing":
             cause = "this key is required; add it"
+        elif problem["type"] in _FORMS:
+            cause = f"expected {_FORMS[problem['type']]}, not {problem['input']!r:.60}"
         elif problem["type"] == "value_error":
             cause = problem["msg"].removeprefix("Value error, ")
         else:

@@ -13,6 +13,7 @@ from .decoding.wer import word_error_rate as word_error_rate
 from .evaluation.measures import Measures as Measures
 from .evaluation.measures import SentenceScores as SentenceScores
 from .language_model import LanguageModel as LanguageModel
+from .lower_layers import Analyzer as Analyzer
 from .lower_layers import GoldScores as GoldScores
 from .lower_layers import InputError as InputError
 from .lower_layers import Marking as Marking
@@ -24,6 +25,7 @@ from .lower_layers import Tokenizer as Tokenizer
 from .lower_layers import TokenText as TokenText
 from .lower_layers import TrainedSegmenter as TrainedSegmenter
 from .lower_layers import evaluate_segmenter as evaluate_segmenter
+from .lower_layers import load_analyzer as load_analyzer
 from .lower_layers import read_tagged as read_tagged
 from .lower_layers import score_tagger as score_tagger
 from .lower_layers import show_messages as show_messages
@@ -36,6 +38,8 @@ from .ngram.mix import fit_weights as fit_weights
 from .ngram.mix import mix as mix
 from .ngram.model import NgramModel as NgramModel
 from .ngram.prune import prune as prune
+from .ngram.stored_models import mix_ngrams as mix_ngrams
+from .ngram.stored_models import prune_ngram as prune_ngram
 from .ngram.train import train_ngram as train_ngram
 from .pipeline.compare import compare as compare
 from .pipeline.run import dry_run as dry_run

@@ -10,6 +10,7 @@ from corpora.settings import Settings
 from corpora.tokens import Floats, TokenText
 from segmentation.marking import Marking
 
+_BYTES_PER_UNIT_AND_ORDER = 30
 MAX_SAMPLED_UNITS = 10_000
 """A sampled sentence ends here at the latest."""
 
@@ -84,6 +85,10 @@ class ModelSettings(Settings, ABC):
     def parts(self) -> Mapping[str, "ModelSettings"]:
         """Models that this one is built from. Each is a cached step, shared between rows."""
         return {}
+
+    def table_bytes(self, training_units: int) -> int:
+        """A guess at the memory of training, by which steps are held back under `--jobs`."""
+        return _BYTES_PER_UNIT_AND_ORDER * int(getattr(self, "order", 6)) * training_units
 
     @abstractmethod
     def train(self, units: TrainingUnits, parts: Mapping[str, LanguageModel]) -> LanguageModel:

@@ -4,6 +4,8 @@ from corpora.errors import InputError
 from corpora.normalize import Normalizer
 from corpora.progress import show_messages
 from corpora.tokens import TokenText
+from segmentation.analyzer.build import load_analyzer
+from segmentation.analyzer.chain import Analyzer
 from segmentation.analyzer.tagger import (
     Tagger,
     TaggerScores,
@@ -17,6 +19,7 @@ from segmentation.tokenizer import Tokenizer
 from segmentation.trained import TrainedSegmenter
 
 __all__ = [
+    "Analyzer",
     "GoldScores",
     "InputError",
     "Marking",
@@ -28,6 +31,7 @@ __all__ = [
     "Tokenizer",
     "TrainedSegmenter",
     "evaluate_segmenter",
+    "load_analyzer",
     "read_tagged",
     "score_tagger",
     "show_messages",

@@ -18,10 +18,14 @@ from lm_builder.evaluation.marked_text import score_marked
 from lm_builder.evaluation.measures import Measures, SentenceScores
 from lm_builder.evaluation.scoring import OpenVocabulary, WordUnits, score_words
 from lm_builder.language_model import LanguageModel
-from lm_builder.model_folder import MODEL_FILE, SEGMENTER_FOLDER, ModelFolder
+from lm_builder.model_folder import SEGMENTER_FOLDER, ModelFolder, marking_of_folder
+from lm_builder.ngram.markings import check_marked_alike, describe_marking, infer_marking
 from segmentation.marking import Marking
 from segmentation.tokenizer import Tokenizer
 from segmentation.trained import TrainedSegmenter
+
+_ENOUGH_TYPES_TO_TELL = 100
+_MOST_MARKED_WORDS = 0.15
 
 
 @dataclass(frozen=True)
@@ -61,12 +65,17 @@ class Model:
         """The sentences of a file: normalised words, or units if there is no tokenizer."""
         layout = parse_settings(TextFormat, text_format)
         if self.normalizer:
-            return read_corpus([Path(path)], self.normalizer, layout).sentences
+            words = read_corpus([Path(path)], self.normalizer, layout).sentences
+            _refuse_marked(words, self.marking, path)
+            return words
         if layout != TextFormat():
             raise InputError("marked units are plain UTF-8; for raw text, add --segmenter", path)
         from lm_builder.ngram.units import read_units
 
-        return read_units(Path(path))
+        units = read_units(Path(path))
+        if len(units.vocabulary) > _ENOUGH_TYPES_TO_TELL:
+            check_marked_alike(units, set(self.units), Path(path))
+        return units
 
     def score_text(self, text: TokenText) -> SentenceScores:
         """Score what `read` gave."""
@@ -76,12 +85,18 @@ class Model:
         return score_words(text, units, self.language_model, self.open_vocabulary)
 
 
+def _refuse_marked(words: TokenText, marking: Marking, path: Path | str) -> None:
+    counts = words.type_counts()
+    marked = sum(count for word, count in counts.items() if marking.parse(word).text != word)
+    if len(counts) > _ENOUGH_TYPES_TO_TELL and marked > _MOST_MARKED_WORDS * len(words.ids):
+        raise InputError("is already cut and marked; give the raw text, which the model cuts", path)
+
+
 def load_segmenter(folder: Path | str, marking: Marking | None = None) -> Tokenizer:
     """Read a segmenter folder, or the segmenter of a model folder with that model's marking."""
     folder = Path(folder)
-    if (folder / MODEL_FILE).is_file():
-        marking = marking or ModelFolder.open(folder).marking
-        folder /= SEGMENTER_FOLDER
+    if own := marking_of_folder(folder):
+        marking, folder = marking or own, folder / SEGMENTER_FOLDER
     return Tokenizer(TrainedSegmenter.load(folder), marking)
 
 
@@ -107,7 +122,6 @@ def load_model(
 def _load_bare(path: Path, marking: Marking | None, segmenter: Path | str | None) -> Model:
     from lm_builder.ngram.arpa import read_arpa
     from lm_builder.ngram.kenlm_binary import KenlmBinaryModel, is_kenlm_binary
-    from lm_builder.ngram.markings import describe_marking, infer_marking
 
     language_model = KenlmBinaryModel(path) if is_kenlm_binary(path) else read_arpa(path)
     shown = infer_marking(language_model.units)

@@ -16,7 +16,7 @@ from corpora.reserved import RESERVED
 from corpora.settings import WITH_OWN_FIELDS
 from corpora.stored import Stored
 from lm_builder.evaluation.scoring import OpenVocabulary
-from lm_builder.evaluation.spelling import SPELLING_FILE, Spelling
+from lm_builder.evaluation.spelling import SPELLING_FILE, SpellingModel
 from lm_builder.language_model import LanguageModel, ModelSettings
 from lm_builder.registry import MODELS
 from segmentation.marking import Marking, Style
@@ -57,7 +57,7 @@ class ModelFolder:
             )
         stored = _StoredModel.read(path / MODEL_FILE)
         settings, marking = stored.model, Marking(stored.marking, stored.marker)
-        spelling = Spelling(path, stored.spelling_vocabulary_mass)
+        spelling = SpellingModel(path, stored.spelling_vocabulary_mass)
         return cls(path, settings, marking, OpenVocabulary(stored.unknown_weight, spelling))
 
     def units(self) -> Sequence[str]:
@@ -74,6 +74,11 @@ class ModelFolder:
     def language_model(self) -> LanguageModel:
         """Read the n-grams or the weights."""
         return self.settings.load(self.path, self.units())
+
+
+def marking_of_folder(path: Path) -> Marking | None:
+    """The marking of a model folder; `None` for any other folder."""
+    return ModelFolder.open(path).marking if (path / MODEL_FILE).is_file() else None
 
 
 def write_model_folder(

@@ -16,6 +16,7 @@ class Row(Settings):
     name: str
     segmenter: dict[str, Any]
     marking: str
+    marker: str
     model: dict[str, Any]
     path: str
     """The model folder, relative to the run's folder."""

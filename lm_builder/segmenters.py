@@ -6,7 +6,7 @@ from typing import Any
 from corpora.corpus import read_corpus
 from corpora.errors import InputError
 from corpora.formats import TextFormat
-from corpora.normalize import Normalizer
+from corpora.normalize import Language, Normalizer
 from corpora.settings import Seed, parse_settings
 from corpora.word_counts import read_word_counts
 from segmentation.graphemes import Graphemes
@@ -18,7 +18,7 @@ from segmentation.trained import TrainedSegmenter
 class _TextSettings(TextFormat):
     normalize: Normalizer = Normalizer()
     letters: Letters = ()
-    language: str | None = None
+    language: Language | None = None
     seed: Seed = 0
 
 

@@ -8,6 +8,7 @@ import numpy as np
 import regex
 from numpy.typing import NDArray
 
+from corpora.characters import code_points
 from corpora.tokens import offsets_of
 
 LETTERS_OF_SEVERAL_CHARACTERS = {
@@ -25,11 +26,6 @@ _MARK = r"[\p{Grapheme_Cluster_Break=Extend}\p{Grapheme_Cluster_Break=SpacingMar
 _CLUSTER_PARTS = regex.compile(f"(?s).(?:(?!{_VOWEL_SIGN}).)*").findall
 _HAS_VOWEL_SIGN = regex.compile(_VOWEL_SIGN).search
 _MAY_JOIN = r"\P{Grapheme_Cluster_Break=Other}"
-
-
-def code_points(text: str) -> NDArray[np.int32]:
-    """The characters of a text as numbers."""
-    return np.frombuffer(bytearray(text.encode("utf-32-le", "surrogatepass")), np.int32)
 
 
 class Graphemes:

@@ -12,6 +12,7 @@ from corpora.normalize import Normalizer
 from corpora.settings import Settings
 from corpora.tokens import TokenText
 from segmentation.graphemes import Graphemes
+from segmentation.marking import Style
 
 Cuts = tuple[int, ...]
 """Rising character offsets inside a word: `(3, 5)` cuts `házakban` into `ház ak ban`.
@@ -20,7 +21,7 @@ Only SentencePiece cuts at 0: the empty morph is its lone `▁`.
 """
 
 
-Letters = tuple[Annotated[str, Field(min_length=1, max_length=20)], ...]
+Letters = tuple[Annotated[str, Field(pattern=r"^[^\s\x00]{1,20}$")], ...]
 """Letters of several characters that a user adds to those of the language."""
 
 
@@ -80,6 +81,11 @@ class SegmenterSettings(Settings, ABC):
     """Raise it when the same settings give another result, so that caches are not reused."""
     input_key: ClassVar[str | None] = None
     """The setting that the INPUT of `segmenter train` fills if it is not given otherwise."""
+
+    @property
+    def default_style(self) -> Style:
+        """The marking that the units get unless another is asked for."""
+        return "left"
 
     @abstractmethod
     def train(self, words: TrainingWords) -> Segmenter:

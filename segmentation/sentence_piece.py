@@ -14,10 +14,10 @@ from corpora.progress import log
 from corpora.settings import InputFile, is_stored
 from corpora.threads import thread_count
 from segmentation.graphemes import Graphemes
-from segmentation.marking import WORD_START
+from segmentation.marking import WORD_START, Style
 from segmentation.segmenter import Cuts, Segmenter, SegmenterSettings, TrainingWords
 
-MODEL_FILE = "sentencepiece.model"
+_MODEL_FILE = "sentencepiece.model"
 # SentencePiece reserves these two; a stand-in of the same length keeps the offsets right.
 _STAND_INS = str.maketrans(WORD_START + "\u2585", "__")
 _MAX_SHARE_IN_WRONG_CASE = 0.5
@@ -46,7 +46,7 @@ class SentencePieceSegmenter(Segmenter):
         return [_cuts_of(pieces) for pieces in self._encode([_plain(word) for word in words])]
 
     def save(self, folder: Path) -> None:
-        (folder / MODEL_FILE).write_bytes(self._model)
+        (folder / _MODEL_FILE).write_bytes(self._model)
 
     def _encode(self, words: Sequence[str]) -> list[list[str]]:
         pieces: list[list[str]] = self.processor.encode(
@@ -98,8 +98,8 @@ class AcousticPieces(SentencePieceSegmenter):
         if in_wrong_case and (has_lower != has_upper or share > _MAX_SHARE_IN_WRONG_CASE):
             raise InputError(
                 f"letter case differs: the pieces are in {'lower' if has_lower else 'upper'} "
-                f"case, but the text has {in_wrong_case[0]!r}. Give text in the same case; "
-                "`normalize: {lowercase: false}` under `corpus` keeps upper case",
+                f"case, but the text has {in_wrong_case[0]!r}. Convert the text to that case; "
+                "for upper case, also set `normalize: {lowercase: false}` under `corpus`",
                 path,
             )
 
@@ -136,6 +136,10 @@ class SentencePieceSettings(SegmenterSettings):
             raise ValueError("`path` names a finished model; leave out `model` and `vocab_size`")
         return self
 
+    @property
+    def default_style(self) -> Style:
+        return "sentencepiece" if self.path else "left"
+
     def train(self, words: TrainingWords) -> Segmenter:
         if self.path:
             brought = AcousticPieces(self.path)
@@ -170,7 +174,7 @@ class SentencePieceSettings(SegmenterSettings):
             num_threads=2,
             minloglevel=2,
         )
-        return SentencePieceSegmenter(Path(MODEL_FILE), model.getvalue())
+        return SentencePieceSegmenter(Path(_MODEL_FILE), model.getvalue())
 
     def load(self, folder: Path, graphemes: Graphemes) -> Segmenter:
-        return (AcousticPieces if self.path else SentencePieceSegmenter)(folder / MODEL_FILE)
+        return (AcousticPieces if self.path else SentencePieceSegmenter)(folder / _MODEL_FILE)

@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
 
 from corpora.corpus import ChunkNormalizer
+from corpora.joining import Joiner
 from corpora.lines import TextBlock
 from corpora.reserved import RESERVED, UNKNOWN
-from corpora.spellings import Spellings
 from corpora.threads import one_ahead
 from corpora.tokens import Ids, TokenText
 from segmentation.marking import WORD_START, WORD_TAG, Marking
@@ -31,7 +31,7 @@ class Tokenizer:
 
     def __init__(self, segmenter: TrainedSegmenter, marking: Marking | None = None):
         self.segmenter = segmenter
-        self.marking = marking or segmenter.default_marking
+        self.marking = marking or Marking(segmenter.settings.default_style)
         self._exact_pieces = (
             segmenter.acoustic_pieces if self.marking.style == "sentencepiece" else None
         )
@@ -83,7 +83,7 @@ class Tokenizer:
     def segment_blocks(self, blocks: Iterable[TextBlock]) -> Iterator[bytes]:
         """Stream raw text as marked units in UTF-8, line for line, cutting each word type once."""
         tag = f"{WORD_TAG} " if self.marking.style == "tag" else ""
-        marked = Spellings(["\n"])
+        marked = Joiner(["\n"])
         for ids, new_words in one_ahead(self._numbered(blocks)):
             marked.extend([f"{units} {tag}" for units in self.mark_words(new_words)])
             text = marked.join(ids).replace(b" \n", b"\n")

@@ -14,12 +14,12 @@ from corpora.settings import WITH_OWN_FIELDS
 from corpora.stored import Stored
 from segmentation.graphemes import Graphemes
 from segmentation.inventory import Inventory
-from segmentation.marking import Marking
 from segmentation.recut import MorphLimit
 from segmentation.registry import SEGMENTERS
 from segmentation.segmenter import (
     BoundedSettings,
     Cuts,
+    Letters,
     Segmenter,
     SegmenterSettings,
     TrainingWords,
@@ -37,7 +37,7 @@ class StoredSegmenter(Stored):
 
     settings: Annotated[SegmenterSettings, SEGMENTERS.validator(), WITH_OWN_FIELDS]
     normalizer: Normalizer
-    letters: list[str]
+    letters: Letters
     kept_morphs: dict[str, NonNegativeInt] | None
 
 
@@ -60,10 +60,8 @@ class TrainedSegmenter:
         """Train a method. Also gives the cuts of the training words, which can be costly."""
         size = settings.vocab_size if isinstance(settings, BoundedSettings) else None
         if size and not words.counts:
-            raise InputError(
-                "`vocab_size` counts the morphs of a text; give a text as INPUT and "
-                f"--set {settings.input_key}=FILE"
-            )
+            also = f" as INPUT, and --set {settings.input_key}=FILE" if settings.input_key else ""
+            raise InputError(f"`vocab_size` counts the morphs of a text; give a text{also}")
         segmenter = settings.train(words)
         cuts = segmenter.cuts(list(words.counts))
         limit = None
@@ -89,11 +87,6 @@ class TrainedSegmenter:
         """The SentencePiece model, if it is one that the user brought."""
         return self.segmenter if isinstance(self.segmenter, AcousticPieces) else None
 
-    @property
-    def default_marking(self) -> Marking:
-        """`left`, or `sentencepiece` for an acoustic model's own pieces."""
-        return Marking("sentencepiece" if self.acoustic_pieces else "left")
-
     def cuts(self, words: Sequence[str]) -> list[Cuts]:
         """Cut normalised words."""
         cuts = self.segmenter.cuts(words) if words else []
@@ -109,7 +102,7 @@ class TrainedSegmenter:
         stored = StoredSegmenter(
             settings=self.settings,
             normalizer=self.normalizer,
-            letters=self.graphemes.letters,
+            letters=tuple(self.graphemes.letters),
             kept_morphs=dict(self.limit.kept) if self.limit else None,
         )
         with atomic_folder(Path(folder), SEGMENTER_FILE) as temporary:
@@ -118,8 +111,9 @@ class TrainedSegmenter:
             stored.write(temporary / SEGMENTER_FILE)
 
     @classmethod
-    def load(cls, folder: Path) -> "TrainedSegmenter":
+    def load(cls, folder: Path | str) -> "TrainedSegmenter":
         """Read a segmenter folder."""
+        folder = Path(folder)
         path = folder / SEGMENTER_FILE
         if not path.is_file():
             raise InputError(

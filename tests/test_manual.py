@@ -13,6 +13,8 @@ import pytest
 import lm_builder
 from lm_builder import run
 from lm_builder.pipeline.bundled import bundled_recipes
+from lm_builder.pipeline.plan import plan_recipe
+from lm_builder.pipeline.recipe import load_recipe
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -58,6 +60,8 @@ def test_a_bundled_recipe_runs(name, demo, tmp_path):
     results = run(name, tmp_path, cache=demo / "cache")
     assert results.failures == {}
     assert len(results.rows) > 1
+    steps = plan_recipe(load_recipe(name), demo / "cache").steps
+    assert all(0 < step.expected_bytes() < 4 << 30 for step in steps)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)

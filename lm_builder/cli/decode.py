@@ -66,7 +66,7 @@ def decode(
     if dev_emissions and not dev_reference:
         raise InputError("--dev-emissions needs what was said in them; add --dev-reference")
     decoding = Decoding(
-        load_model(model, marking_of(marking, marker), segmenter),
+        load_model(model, marking_of(marking, marker, model), segmenter),
         emissions,
         read_tokens(tokens, blank),
         dev_reference=dev_reference,

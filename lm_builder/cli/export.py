@@ -62,6 +62,8 @@ def export(
 
     if blank is not None and not tokens:
         raise InputError("--blank names one of the --tokens; give them too")
+    if model.is_file() and model.resolve().parent == output.resolve():
+        raise InputError("the export could replace this model; name another folder", model)
     options = ExportOptions(
         tokens=read_tokens(tokens, blank) if tokens else None,
         lexicon=lexicon,
@@ -73,6 +75,6 @@ def export(
         lm_weight=ExportOptions.lm_weight if lm_weight is None else lm_weight,
         insertion_penalty=insertion_penalty or ExportOptions.insertion_penalty,
     )
-    loaded = load_model(model, marking_of(marking, marker), segmenter)
+    loaded = load_model(model, marking_of(marking, marker, model), segmenter)
     record = export_model(loaded, target, output, options)
     log.info(f"Wrote {output}: {', '.join(record.files)}")

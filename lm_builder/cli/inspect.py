@@ -15,6 +15,7 @@ from lm_builder.cli.options import (
     LanguageOption,
     SetOption,
     new_app,
+    text_format_of,
 )
 
 app = new_app()
@@ -34,7 +35,6 @@ def inspect(
 ) -> None:
     """Show a text's size, vocabulary growth, characters and duplicates."""
     from corpora.corpus import read_corpus
-    from corpora.formats import TextFormat
     from corpora.normalize import Normalizer
     from corpora.paths import expand_paths
     from corpora.settings import parse_settings
@@ -43,9 +43,7 @@ def inspect(
     from lm_builder.cli.overrides import parse_overrides
 
     normalizer = parse_settings(Normalizer, {"language": language, **parse_overrides(assignments)})
-    layout = parse_settings(
-        TextFormat, {"format": text_format, "column": column, "encoding": encoding}
-    )
+    layout = text_format_of(text_format, column, encoding)
     corpus = read_corpus(expand_paths(text or [STANDARD_STREAM]), normalizer, layout)
     statistics = corpus_statistics(corpus, normalizer)
     if as_json:

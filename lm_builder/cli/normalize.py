@@ -9,6 +9,7 @@ from lm_builder.cli.options import (
     SetOption,
     TextArgument,
     new_app,
+    text_format_of,
 )
 
 app = new_app()
@@ -24,14 +25,13 @@ def normalize(
     encoding: EncodingOption = "utf-8",
 ) -> None:
     """Normalise text, one line out for each line or record in."""
-    from corpora.formats import TextFormat, read_text
+    from corpora.formats import read_text
     from corpora.normalize import Normalizer
     from corpora.settings import parse_settings
     from lm_builder.cli.overrides import parse_overrides
 
     normalizer = parse_settings(Normalizer, {"language": language, **parse_overrides(assignments)})
-    stated = {"format": text_format, "column": column, "encoding": encoding}
-    blocks = read_text(text, parse_settings(TextFormat, stated))
+    blocks = read_text(text, text_format_of(text_format, column, encoding))
     with open_output(STANDARD_STREAM) as output:
         for block in blocks:
             output.write(normalizer.normalize(block.text).encode())

@@ -1,11 +1,14 @@
 """Arguments and options that several commands share."""
 
 from pathlib import Path
-from typing import Annotated, cast
+from typing import TYPE_CHECKING, Annotated, cast
 
 import typer
 
 from segmentation.marking import Marking, Style
+
+if TYPE_CHECKING:
+    from corpora.formats import TextFormat
 
 
 def new_app(description: str | None = None) -> typer.Typer:
@@ -15,11 +18,27 @@ def new_app(description: str | None = None) -> typer.Typer:
     )
 
 
-def marking_of(style: str | None, marker: str | None) -> Marking | None:
-    """The marking that `--marking` and `--marker` name, if either is given."""
+def marking_of(style: str | None, marker: str | None, model: Path | None = None) -> Marking | None:
+    """The marking that `--marking` and `--marker` name, if either is given.
+
+    A model folder supplies the one that is left out.
+    """
     if style is None and marker is None:
         return None
-    return Marking(cast(Style, style or "left"), marker or "+")
+    own = Marking()
+    if model and model.is_dir():
+        from lm_builder.model_folder import marking_of_folder
+
+        own = marking_of_folder(model) or own
+    return Marking(cast(Style, style or own.style), marker or own.marker)
+
+
+def text_format_of(name: str | None, column: str | None, encoding: str) -> "TextFormat":
+    """The layout that `--format`, `--column` and `--encoding` name."""
+    from corpora.formats import TextFormat
+    from corpora.settings import parse_settings
+
+    return parse_settings(TextFormat, {"format": name, "column": column, "encoding": encoding})
 
 
 TextArgument = Annotated[Path, typer.Argument(help="A text file; - is standard input.")]

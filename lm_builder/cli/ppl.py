@@ -5,6 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
+from corpora.files import STANDARD_STREAM
 from corpora.progress import log
 from lm_builder.cli.options import (
     ColumnOption,
@@ -26,7 +27,7 @@ app = new_app()
 @app.command(no_args_is_help=True)
 def ppl(
     model: ModelArgument,
-    text: TextArgument,
+    text: TextArgument = STANDARD_STREAM,
     as_json: JsonOption = False,
     per_sentence: Annotated[
         bool, typer.Option("--per-sentence", help="Print one line for each sentence.")
@@ -41,7 +42,7 @@ def ppl(
     """Measure perplexity and OOV rate on a text."""
     from lm_builder.model import load_model
 
-    loaded = load_model(model, marking_of(marking, marker), segmenter)
+    loaded = load_model(model, marking_of(marking, marker, model), segmenter)
     sentences = loaded.read(text, format=text_format, column=column, encoding=encoding)
     scores = loaded.score_text(sentences)
     if loaded.open_vocabulary is None:

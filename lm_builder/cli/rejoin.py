@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 import typer
 
 from corpora.errors import InputError
-from corpora.files import STANDARD_STREAM, open_output, write_text
+from corpora.files import STANDARD_STREAM, check_output, open_output, write_text
 from corpora.progress import log
 from lm_builder.cli.options import MarkerOption, MarkingOption, TextArgument, marking_of, new_app
 from segmentation.marking import Marking
@@ -42,6 +42,8 @@ def rejoin(
         raise InputError("--merge merges the hypotheses of n-best lists; add --format nbest")
     if unknown_words and not vocabulary:
         raise InputError("--unknown-words needs the known ones; add --vocabulary FILE")
+    if unknown_words:
+        check_output(unknown_words, [file, *(vocabulary or ())])
     if vocabulary:
         from lm_builder.decoding import known_words
 

@@ -16,6 +16,7 @@ from lm_builder.cli.options import (
     TextArgument,
     marking_of,
     new_app,
+    text_format_of,
 )
 
 app = new_app()
@@ -32,14 +33,11 @@ def segment(
     encoding: EncodingOption = "utf-8",
 ) -> None:
     """Cut raw text into marked units, line for line."""
-    from corpora.formats import TextFormat, read_text
-    from corpora.settings import parse_settings
+    from corpora.formats import read_text
     from lm_builder.model import load_segmenter
 
-    layout = parse_settings(
-        TextFormat, {"format": text_format, "column": column, "encoding": encoding}
-    )
-    tokenizer = load_segmenter(folder, marking_of(marking, marker))
+    layout = text_format_of(text_format, column, encoding)
+    tokenizer = load_segmenter(folder, marking_of(marking, marker, folder))
     for block in tokenizer.segment_blocks(read_text(text, layout)):
         sys.stdout.buffer.write(block)
         sys.stdout.buffer.flush()

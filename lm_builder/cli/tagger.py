@@ -17,6 +17,7 @@ from lm_builder.cli.options import (
     SetOption,
     TextArgument,
     new_app,
+    text_format_of,
 )
 
 app = new_app("Train, run and score a part-of-speech tagger.")
@@ -62,13 +63,10 @@ def tag(
     encoding: EncodingOption = "utf-8",
 ) -> None:
     """Write each line of a text as word/TAG."""
-    from corpora.formats import TextFormat, read_text
-    from corpora.settings import parse_settings
+    from corpora.formats import read_text
     from segmentation.analyzer.tagger import Tagger
 
-    layout = parse_settings(
-        TextFormat, {"format": text_format, "column": column, "encoding": encoding}
-    )
+    layout = text_format_of(text_format, column, encoding)
     tagger = Tagger.load(folder)
     with open_output(STANDARD_STREAM) as stream:
         for block in read_text(text, layout):

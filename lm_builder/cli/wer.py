@@ -49,6 +49,7 @@ def wer(
 ) -> None:
     """Word and character error rate, after rejoining if a marking is named."""
     from corpora.normalize import Normalizer
+    from corpora.settings import parse_settings
     from lm_builder.decoding.wer import word_error_rate
 
     rates = word_error_rate(
@@ -57,7 +58,9 @@ def wer(
         line_format=layout,
         marking=marking_of(marking, marker),
         plain_reference=plain_reference,
-        normalizer=Normalizer(language=language) if normalize or language else None,
+        normalizer=parse_settings(Normalizer, {"language": language})
+        if normalize or language
+        else None,
         vocabulary=vocabulary or (),
         against=against,
     )

@@ -70,6 +70,4 @@ def evaluate_asr(model: "Model", settings: AsrSettings) -> dict[str, Any]:
         **rates.as_json(),
         "greedy_wer": int(word_errors(references, greedy).sum()) / rates.words,
         "weights": [{**weights.as_json(), "utterances": times} for weights, times in used.items()],
-        "utterance_errors": word_errors(references, hypotheses).tolist(),
-        "utterance_words": list(map(len, references)),
     }

@@ -7,14 +7,14 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
-from corpora.errors import InputError
+from corpora.errors import InputError, name_of
 from corpora.lines import read_blocks, split_tokens
 from corpora.progress import log
 from segmentation.marking import WORD_START, WORD_TAG, Marking, Rejoined
 
 LineFormat = Literal["text", "kaldi", "nbest"]
 
-_HAS_MARK = re.compile(rf"\+.+|.+\+|.+@@|{WORD_START}.*|{WORD_TAG}").fullmatch
+_HAS_MARK = re.compile(rf"\+\D.*|.*[^+]\+|.+@@|{WORD_START}.*|{WORD_TAG}").fullmatch
 _RANKED_ID = re.compile(r"(.+)-([0-9]{1,9})").fullmatch
 # Words such as c++ occur; this many marks that the marking leaves over are no accident.
 _FEWEST_STRAY_MARKS, _STRAY_MARK_SHARE = 10, 0.05
@@ -39,7 +39,7 @@ class Rejoiner:
     def report(self, path: Path) -> None:
         """Say how many markers dangled."""
         if self.faults:
-            log.warning(f"{_named(path)}: dangling or contradictory markers: {self.faults:,}")
+            log.warning(f"{name_of(path)}: dangling or contradictory markers: {self.faults:,}")
 
 
 def check_marks(units: Iterable[str], marking: Marking | None, path: Path) -> None:
@@ -50,6 +50,9 @@ def check_marks(units: Iterable[str], marking: Marking | None, path: Path) -> No
         for unit in counts
         if "%" not in unit and _HAS_MARK(marking.parse(unit).text if marking else unit)
     ]
+    if marking and any(marking.parse(unit).text != unit for unit in counts):
+        # The marking is in use, so what it need not escape, such as `+36` under `tag`, is text.
+        stray = [unit for unit in stray if "%" in marking.escape(marking.parse(unit).text)]
     if not stray:
         return
     number = sum(counts[unit] for unit in stray)
@@ -60,7 +63,7 @@ def check_marks(units: Iterable[str], marking: Marking | None, path: Path) -> No
     )
     if number >= _FEWEST_STRAY_MARKS and number > _STRAY_MARK_SHARE * counts.total():
         raise InputError(message, path)
-    log.warning(f"{_named(path)}: {message}")
+    log.warning(f"{name_of(path)}: {message}")
 
 
 def split_rank(hypothesis_id: str, path: Path, line: int) -> tuple[str, int]:
@@ -99,7 +102,3 @@ def rejoin_lines(
         yield "".join(lines)
     if merge:
         log.info(f"duplicate hypotheses merged: {merged:,}")
-
-
-def _named(path: Path) -> str:
-    return "standard input" if str(path) == "-" else str(path)

@@ -16,6 +16,7 @@ from segmentation.marking import WORD_START, WORD_TAG, Marking
 
 Words = list[str]
 
+_LOOKS_LIKE_ID = re.compile(r"\w[-_]\w|[^\W\d]\d").search
 _HAS_DIGIT = re.compile(r"[0-9]").search
 
 
@@ -50,6 +51,13 @@ def starts_with_ids(rows: Iterable[Row]) -> bool:
     if not firsts or (len(firsts) == 1 and firsts[0].isdecimal()):
         return False
     return all(map(_HAS_DIGIT, firsts)) and len(set(firsts)) == len(firsts)
+
+
+def may_hold_ids(rows: Iterable[Row]) -> bool:
+    """Whether the first or the last token of every line looks like an id, such as `anna-one`."""
+    ends = [(row.tokens[0], row.tokens[-1]) for row in rows if row.tokens]
+    columns = (set(column) for column in zip(*ends, strict=True))
+    return any(len(tokens) > 1 and all(map(_LOOKS_LIKE_ID, tokens)) for tokens in columns)
 
 
 def rows_by_id(rows: Iterable[Row], path: Path) -> dict[str, Row]:

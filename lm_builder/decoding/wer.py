@@ -14,6 +14,7 @@ from lm_builder.decoding.rejoin import LineFormat
 from lm_builder.decoding.transcripts import (
     Row,
     Words,
+    may_hold_ids,
     nbest_lists,
     read_rows,
     rows_by_id,
@@ -41,6 +42,12 @@ def word_error_rate(
         line_format = "kaldi" if starts_with_ids(rows) else "text"
         if line_format == "kaldi":
             log.info("Taking each line's first token as its id; --format text scores it as a word.")
+        elif may_hold_ids(rows):
+            raise InputError(
+                "every line starts or ends with what may be an id; add --format kaldi for ids at "
+                "the start, remove ids at the end, or add --format text to score them as words",
+                reference,
+            )
     named = _by_number(rows) if line_format == "text" else rows_by_id(rows, reference)
     references = words_of(named, None if plain_reference else marking, reference, normalizer)
     if not any(references.values()):

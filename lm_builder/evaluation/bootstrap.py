@@ -8,7 +8,7 @@ from corpora.tokens import Floats
 RESAMPLES = 1000
 
 
-def resampled_ratios(numerators: ArrayLike, denominators: ArrayLike, seed: int = 0) -> Floats:
+def resampled_ratios(numerators: ArrayLike, denominators: ArrayLike) -> Floats:
     """The ratio of sums in each bootstrap resample of the sentences.
 
     `numerators` holds one row for each system, and so does the result. All systems see the
@@ -17,7 +17,7 @@ def resampled_ratios(numerators: ArrayLike, denominators: ArrayLike, seed: int =
     above = np.atleast_2d(np.asarray(numerators, np.float64))
     below = np.asarray(denominators, np.float64)
     sentences = len(below)
-    random = np.random.default_rng(seed)
+    random = np.random.default_rng(0)
     ratios = np.empty((len(above), RESAMPLES))
     for resample in range(RESAMPLES):
         weights = np.bincount(random.integers(sentences, size=sentences), minlength=sentences)

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from corpora.reserved import RESERVED, UNKNOWN_ID
 from corpora.tokens import Floats, TokenText, offsets_of
 from lm_builder.evaluation.measures import SentenceScores
-from lm_builder.evaluation.spelling import Spelling
+from lm_builder.evaluation.spelling import SpellingModel
 from lm_builder.language_model import LanguageModel
 from segmentation.marking import WORD_TAG, Marking
 
@@ -90,10 +90,10 @@ class OpenVocabulary:
     """Gives a language model a probability for every word: λ more for `<unk>`, then spelling."""
 
     weight: float
-    spelling: Spelling
+    spelling: SpellingModel
 
     @classmethod
-    def fit(cls, dev: TokenScores, spelling: Spelling) -> "OpenVocabulary":
+    def fit(cls, dev: TokenScores, spelling: SpellingModel) -> "OpenVocabulary":
         """Fit λ on dev by expectation maximisation, with add-one smoothing."""
         unknown = 10 ** dev.of_units[dev.unknown]
         tokens = len(dev.of_units) + len(dev.of_ends)
@@ -117,7 +117,7 @@ class OpenVocabulary:
         spelled = spelled[spelled >= len(RESERVED)]
         spelling = np.zeros(len(words.vocabulary))
         spelling[spelled] = self.spelling.log10_probabilities(
-            [words.vocabulary[word] for word in spelled]
+            [words.vocabulary[word] for word in spelled.tolist()]
         )
         return (
             scores.units.sum_by_sentence(self.mix(scores.of_units, scores.unknown))

@@ -24,7 +24,7 @@ def train_spelling(word_types: Iterable[str], folder: Path) -> None:
     write_arpa(estimate(TokenText.from_sentences(word_types), _ORDER), folder / SPELLING_FILE)
 
 
-class Spelling:
+class SpellingModel:
     """A distribution over all strings. The model is read only once a word needs it."""
 
     def __init__(self, folder: Path, vocabulary_mass: float = 0.0):
@@ -32,10 +32,10 @@ class Spelling:
         self.vocabulary_mass = vocabulary_mass
         """What the character model gives to words that a word model knows, and never spells."""
 
-    def excluding(self, vocabulary: Sequence[str]) -> "Spelling":
+    def excluding(self, vocabulary: Sequence[str]) -> "SpellingModel":
         """The same distribution over the strings outside a vocabulary."""
         mass = float(np.sum(10 ** self.log10_probabilities(vocabulary)))
-        return Spelling(self.path.parent, mass)
+        return SpellingModel(self.path.parent, mass)
 
     def log10_probabilities(self, words: Sequence[str]) -> Floats:
         """The log10 probability of each word."""

@@ -6,24 +6,22 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from corpora.errors import InputError
+from corpora.files import check_output
 from corpora.progress import log
 from corpora.reserved import RESERVED
 from corpora.tokens import TokenText
 from lm_builder.evaluation.marked_text import score_marked
 from lm_builder.model_folder import SEGMENTER_FOLDER, ModelFolder
 from lm_builder.ngram.arpa import read_arpa, write_arpa
-from lm_builder.ngram.markings import describe_marking, infer_marking
+from lm_builder.ngram.markings import check_marked_alike, describe_marking, infer_marking
 from lm_builder.ngram.mix import check_weights, fit_weights, mix
 from lm_builder.ngram.model import ARPA_NAME, NgramModel
 from lm_builder.ngram.prune import check_threshold, prune
-from lm_builder.ngram.train import check_output
 from lm_builder.ngram.units import read_units
 from segmentation.marking import Marking
 from segmentation.trained import TrainedSegmenter
 
 _PROBE_WORDS = 1000
-_FEW_UNKNOWN = 0.1
-"""A short text may show no marks; with so few unknown units it fits the model all the same."""
 
 
 @dataclass(frozen=True)
@@ -151,18 +149,8 @@ def _check_segmenters(folders: Sequence[_Stored]) -> None:
 
 
 def _read_dev(path: Path, stored: Sequence[_Stored]) -> TokenText:
-    """Read units, and refuse raw text or another marking, which would give wrong figures."""
     text = read_units(path)
-    known = {unit for one in stored for unit in one.model.units}
-    unknown = sum(count for unit, count in text.type_counts().items() if unit not in known)
-    found = describe_marking(infer_marking(text.vocabulary))
-    wanted = describe_marking(infer_marking(list(known)))
-    if found != wanted and unknown > _FEW_UNKNOWN * len(text.ids):
-        raise InputError(
-            f"has {found}, but the model has {wanted}; cut it with `lm-builder segment` first", path
-        )
-    if unknown:
-        log.info(f"{unknown / len(text.ids):.2%} of the units in {path} are unknown.")
+    check_marked_alike(text, {unit for one in stored for unit in one.model.units}, path)
     return text
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 from unicodedata import is_normalized
 
 from corpora.errors import InputError
-from corpora.files import STANDARD_STREAM
+from corpora.files import check_output
 from corpora.progress import log
 from corpora.reserved import RESERVED
 from corpora.sizes import parse_size
@@ -13,6 +13,8 @@ from corpora.tokens import TokenText, offsets_of
 from lm_builder.ngram.arpa import write_arpa
 from lm_builder.ngram.estimate import check_order_and_pruning, estimate_stream
 from lm_builder.ngram.fields import UnitTable
+from lm_builder.ngram.kenlm_order import warn_above_kenlm_order
+from lm_builder.ngram.markings import check_marked_alike
 from lm_builder.ngram.model import NgramModel
 from lm_builder.ngram.scoring import padded_ids
 from lm_builder.ngram.storage import Workspace
@@ -22,7 +24,6 @@ from lm_builder.ngram.windows import UnitStream, check_length
 _LEAST_MEMORY = 300 << 20
 _DEFAULT_MEMORY = 400 << 20
 _DEFAULT_MEMORY_PER_UNIT = 4
-KENLM_MAX_ORDER = 6
 
 
 def train_ngram(
@@ -57,7 +58,10 @@ def train_ngram(
 
         train = read_units(text)
         train = train.in_vocabulary(list(dict.fromkeys([*vocabulary, *train.vocabulary])))
-        held_out = None if dev is None else read_units(Path(dev))
+        held_out = None
+        if dev is not None:
+            held_out = read_units(Path(dev))
+            check_marked_alike(held_out, set(train.vocabulary), Path(dev))
         model = estimate_within_budget(train, held_out, order, max_ngrams, memory)
     write_arpa(model, output)
     _advise(model)
@@ -65,12 +69,8 @@ def train_ngram(
 
 
 def _advise(model: NgramModel) -> None:
-    if model.order > KENLM_MAX_ORDER:
-        log.warning(
-            f"KenLM, and decoders built on it, read up to order {KENLM_MAX_ORDER}; "
-            f"for this model, build it with MAX_ORDER={model.order}."
-        )
-    elif model.order == 1:
+    warn_above_kenlm_order(model.order)
+    if model.order == 1:
         log.warning("KenLM, and decoders built on it, read no unigram model; they need order 2.")
     if decomposed := next((unit for unit in model.units if not is_normalized("NFC", unit)), None):
         log.warning(
@@ -93,14 +93,6 @@ def _check_settings(
         log.warning(
             f"The program itself takes up to {_LEAST_MEMORY >> 20}M, whatever --memory says."
         )
-
-
-def check_output(output: Path, inputs: list[Path]) -> None:
-    """Refuse, before any work, an output that is a folder or one of the inputs."""
-    if output.is_dir():
-        raise InputError("this is a folder; name a file to write", output)
-    if output != STANDARD_STREAM and output.resolve() in map(Path.resolve, inputs):
-        raise InputError("this is also an input; name another file to write", output)
 
 
 def _read_stream(

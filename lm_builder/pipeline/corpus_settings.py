@@ -10,12 +10,12 @@ from corpora.catalogue import CATALOGUE, Download
 from corpora.demo import DEMO_TEXTS
 from corpora.errors import InputError
 from corpora.formats import TextFormat
-from corpora.normalize import Normalizer
+from corpora.normalize import Language, Normalizer
 from corpora.paths import expand_paths
 from corpora.settings import InputFile, folder_of, nearest, parse_settings
 from segmentation.segmenter import Letters
 
-_FORMAT_KEYS = tuple(TextFormat.model_fields)
+_FORMAT_KEYS = set(TextFormat.model_fields)
 
 
 def as_seen_from(folder: Path, text: str) -> str:
@@ -35,7 +35,11 @@ def _find_texts(value: Any, info: ValidationInfo) -> list[Path | Download]:
             raise ValueError(str(error)) from error
     if not found:
         raise ValueError("the list is empty; name a file")
-    return found
+    return list({_identity(text): text for text in found}.values())
+
+
+def _identity(text: Path | Download) -> Path | Download:
+    return text.resolve() if isinstance(text, Path) else text
 
 
 def _find_text(entry: Any, info: ValidationInfo) -> list[Path] | list[Download]:
@@ -45,10 +49,15 @@ def _find_text(entry: Any, info: ValidationInfo) -> list[Path] | list[Download]:
         raise InputError(f"expected a file name, not {entry!r:.60}")
     if str(entry) == "-":
         raise InputError("a run cannot read standard input; save the text to a file")
+    if "://" in str(entry):
+        raise InputError("write a download as {url: ..., sha256: ...}")
     base = folder_of(Path(entry), info) or Path()
     if entry in DEMO_TEXTS and not (base / entry).is_file():
         return [DEMO_TEXTS[str(entry)]]
-    return [path.absolute() for path in expand_paths([entry], base)]
+    files = [path.absolute() for path in expand_paths([entry], base)]
+    # A run's own folder may lie inside the folder of texts.
+    runs = [file.parent for file in files if file.name == "results.json"]
+    return [file for file in files if not any(run in file.parents for run in runs)] or files
 
 
 _Text = Path | Download
@@ -79,7 +88,7 @@ class CorpusSettings(TextFormat):
     """Several training corpora in place of `train`. Text is held out from the first."""
     name: str | None = None
     """A corpus of the catalogue, which sets the texts, their format and the language."""
-    language: str | None = None
+    language: Language | None = None
     """A code such as `hu`, for casing and graphemes."""
     letters: Letters = ()
     """More letters of several characters, which are never cut."""
@@ -121,13 +130,19 @@ class CorpusSettings(TextFormat):
 
     @property
     def training_sources(self) -> list[Source]:
-        """`sources`, or `train` as the only one. They inherit the format that they leave out."""
-        inherited = {key: getattr(self, key) for key in _FORMAT_KEYS}
-        if self.train:
-            return [Source.model_construct(name="train", train=self.train, **inherited)]
+        """`sources`, or `train` as the only one. They inherit the format that they leave out.
+
+        The dev and test files are left out where a folder or a glob takes them in.
+        """
+        held = {_identity(text) for text in (*(self.dev or ()), *(self.test or ()))}
         return [
             source.model_copy(
-                update={key: inherited[key] for key in set(inherited) - source.model_fields_set}
+                update={
+                    **{key: getattr(self, key) for key in _FORMAT_KEYS - source.model_fields_set},
+                    "train": tuple(text for text in source.train if _identity(text) not in held)
+                    or source.train,
+                }
             )
             for source in self.sources
+            or [Source.model_construct(name="train", train=self.train or ())]
         ]

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+from unicodedata import normalize
 
 import numpy as np
 
@@ -45,7 +46,7 @@ class CorpusStep(Step):
     kind = "corpus"
 
     def inputs(self) -> Any:
-        return [self.settings, self.seed]
+        return [self.settings, self.settings.training_sources, self.seed]
 
     def compute(self, folder: Path) -> None:
         settings = self.settings
@@ -77,6 +78,7 @@ class CorpusStep(Step):
             **{part: _sizes(text) for part, text in parts.items()},
             "sources": {name: len(text) for name, text in sources.items()},
             "held_out": [part for part in given if part not in held],
+            "dev_in_train": shared_fraction(train, parts["dev"]),
             "test_in_train": shared_fraction(train, parts["test"]),
             "word_oov_curve": _word_oov_curve(train.in_vocabulary(vocabulary), parts["test"]),
             "unspellable_sentences": dict(dropped),
@@ -107,8 +109,10 @@ class CorpusStep(Step):
         text, alphabet = corpus.sentences, self.settings.alphabet
         if alphabet is None:
             return text
-        characters = read_tokens(alphabet).characters
-        letters = characters | set(self.settings.normalizer.fold("".join(characters)))
+        listed = read_tokens(alphabet).characters
+        letters = {*listed, *map(self.settings.normalizer.fold, listed)}
+        # A letter can also be spelled as its base and its accents.
+        letters |= {c for c in set("".join(text.vocabulary)) if letters >= set(normalize("NFD", c))}
         foreign = np.array([not letters.issuperset(word) for word in text.vocabulary])
         foreign[UNKNOWN_ID] = False
         kept = text.sum_by_sentence(foreign[text.ids]) == 0

@@ -5,13 +5,14 @@ import hashlib
 import json
 import unicodedata
 from functools import cache
-from importlib.metadata import version
+from importlib.metadata import distributions
 from pathlib import Path
 from typing import Any
 
 from pydantic import BaseModel
 
 from corpora.errors import InputError
+from corpora.files import digest_of
 
 _LIBRARIES = (
     "lm-builder", "morfessor", "numba", "numpy", "python-crfsuite", "regex", "sentencepiece",
@@ -21,7 +22,8 @@ _LIBRARIES = (
 
 def fingerprint(value: Any) -> str:
     """A hash that changes with any setting, any named file's content, or any library."""
-    described = json.dumps([_library_versions(), _describe(value)], sort_keys=True)
+    versions = [*library_versions(*_LIBRARIES), unicodedata.unidata_version]
+    described = json.dumps([versions, _describe(value)], sort_keys=True)
     return hashlib.sha256(described.encode()).hexdigest()[:20]
 
 
@@ -45,10 +47,10 @@ def _describe_path(path: Path) -> Any:
         return [path.name, [_describe_path(entry) for entry in sorted(path.iterdir())]]
     if not path.is_file():
         raise InputError("not a regular file; a run reads its inputs twice, so save it first", path)
-    with path.open("rb") as stream:
-        return [path.name, hashlib.file_digest(stream, "sha256").hexdigest()]
+    return [path.name, digest_of(path)]
 
 
 @cache
-def _library_versions() -> list[str]:
-    return [*map(version, _LIBRARIES), unicodedata.unidata_version]
+def library_versions(*names: str) -> list[str | None]:
+    """The installed version of each distribution, if it is there."""
+    return [next((found.version for found in distributions(name=name)), None) for name in names]

@@ -46,5 +46,7 @@ def recipe_schema() -> Schema:
 
 
 def _one_or_more(schema: Schema) -> Schema:
-    notes = {key: schema.pop(key) for key in ("title", "description", "default") if key in schema}
+    notes: Schema = {
+        key: schema.pop(key) for key in ("title", "description", "default") if key in schema
+    }
     return {**notes, "anyOf": [schema, {"type": "array", "items": schema}]}

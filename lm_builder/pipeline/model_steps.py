@@ -13,17 +13,15 @@ from corpora.reserved import RESERVED
 from corpora.tokens import Floats
 from lm_builder.decoding.asr import ALGORITHM_VERSION, AsrSettings, evaluate_asr
 from lm_builder.evaluation.scoring import OpenVocabulary, TokenScores, score_words
-from lm_builder.evaluation.spelling import Spelling, train_spelling
+from lm_builder.evaluation.spelling import SpellingModel, train_spelling
 from lm_builder.language_model import ModelSettings, TrainingUnits
 from lm_builder.model import load_model
 from lm_builder.model_folder import ModelFolder, write_model_folder
 from lm_builder.pipeline.corpus_step import CorpusStep
+from lm_builder.pipeline.fingerprint import library_versions
 from lm_builder.pipeline.segmenter_steps import UnitsStep
 from lm_builder.pipeline.step import Step
 from segmentation.training.ranks import rank
-
-_BYTES_PER_UNIT_AND_ORDER = 30
-_NEURAL_ORDER = 6  # Models without an order are guessed to need what a 6-gram does.
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,9 +59,7 @@ class ModelStep(Step):
         return [self.units, self.spelling, *self.parts.values()]
 
     def expected_bytes(self) -> int:
-        order: int = getattr(self.settings, "order", _NEURAL_ORDER)
-        units: int = self.units.summary()["training_units"] * getattr(self.settings, "multiple", 1)
-        tables = int(_BYTES_PER_UNIT_AND_ORDER * order * units)
+        tables = self.settings.table_bytes(self.units.summary()["training_units"])
         return super().expected_bytes() + min(tables, self.memory or tables)
 
     @property
@@ -90,7 +86,7 @@ class ModelStep(Step):
         model = self.settings.train(training, parts)
         if rank():
             return
-        spelling = Spelling(self.spelling.folder)
+        spelling = SpellingModel(self.spelling.folder)
         if self.units.summary()["whole_words"]:
             known = compress(splits.train.vocabulary, ~word_units.oov)
             spelling = spelling.excluding([word for word in known if word not in RESERVED])
@@ -136,7 +132,7 @@ class AsrStep(Step):
     version = ALGORITHM_VERSION
 
     def inputs(self) -> Any:
-        return self.settings
+        return [self.settings, library_versions("jiwer", "kaldi-decoder", "kaldifst", "kaldilm")]
 
     def upstream(self) -> Sequence[Step]:
         return [self.model]
@@ -146,8 +142,7 @@ class AsrStep(Step):
 
     def compute(self, folder: Path) -> None:
         model = load_model(self.model.model_folder)
-        found = evaluate_asr(model, self.settings)
-        write_json(folder / "asr.json", {k: v for k, v in found.items() if "utterance_" not in k})
+        write_json(folder / "asr.json", evaluate_asr(model, self.settings))
 
     def summary(self) -> dict[str, Any]:
         """The word error rate, and how it was reached."""

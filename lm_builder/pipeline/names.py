@@ -47,7 +47,7 @@ def _distinct(names: Sequence[str]) -> list[str]:
 
 
 def _flatten(settings: BaseModel, prefix: str = "") -> dict[str, Any]:
-    values = {}
+    values: dict[str, Any] = {}
     for key, value in settings:
         if isinstance(value, BaseModel):
             values |= _flatten(value, f"{prefix}{key}.")

@@ -80,8 +80,7 @@ class Recipe:
 
     def markings(self, segmenter: SegmenterSettings) -> list[Marking]:
         """The markings to try with a segmenter."""
-        brought = segmenter.type == "sentencepiece" and getattr(segmenter, "path", None)
-        styles = self.settings.marking or ("sentencepiece" if brought else "left",)
+        styles = self.settings.marking or (segmenter.default_style,)
         return [Marking(style, self.settings.marker) for style in dict.fromkeys(styles)]
 
 
@@ -106,11 +105,20 @@ def load_recipe(
         return Path() if in_working_folder or path is None else path.parent
 
     try:
-        return _check(with_overrides(dict(document.value), overrides), base)
+        return _check(with_overrides(_with_lists(document.value), overrides), base)
     except SettingError as error:
         if any(f"{error.key}.".startswith(f"{key}.") for key in overrides):
             raise InputError(f"--set {error}") from error
         raise InputError(str(error), path, document.line_of(error.key)) from error
+
+
+def _with_lists(values: Mapping[str, Any]) -> dict[str, Any]:
+    """Spell out single and default entries as lists, so that `--set models.0.KEY` finds them."""
+    spelled = {"models": list(RecipeSettings.model_fields["models"].default), **values}
+    for key in ("segmenters", "models"):
+        if isinstance(spelled.get(key), dict):
+            spelled[key] = [spelled[key]]
+    return spelled
 
 
 def _check(values: dict[str, Any], base: Base) -> Recipe:

@@ -64,6 +64,7 @@ def _row(planned: PlannedRow, costs: Floats, best_costs: Floats) -> Row:
         name=planned.name,
         segmenter=step.units.segmenter.settings.model_dump(mode="json"),
         marking=step.units.marking.style,
+        marker=step.units.marking.marker,
         model=step.settings.model_dump(mode="json"),
         path=f"{MODELS_FOLDER}/{planned.name}",
         units=units["units"],

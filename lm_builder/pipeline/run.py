@@ -11,9 +11,10 @@ from typing import Any
 from filelock import FileLock
 
 from corpora.errors import InputError
-from corpora.files import atomic_folder, atomic_path
+from corpora.files import atomic_folder, atomic_path, check_replaceable, files_in
 from corpora.progress import log
 from lm_builder.model_folder import MODEL_FILE
+from lm_builder.ngram.kenlm_order import warn_above_kenlm_order
 from lm_builder.pipeline.cache import TIMING_FILE, ensure_cached, is_cached, lock_file
 from lm_builder.pipeline.plan import Plan, PlannedRow, plan_recipe
 from lm_builder.pipeline.recipe import load_recipe
@@ -22,6 +23,8 @@ from lm_builder.pipeline.schedule import run_steps
 from lm_builder.pipeline.workers import choose_workers
 from lm_builder.results import RESULTS_FILE, Results, load_results
 from segmentation.training.ranks import barrier, rank
+
+_RESULT_NAMES = ("results.tsv", "report.html", "plots")
 
 RecipeSource = Path | str | Mapping[str, Any]
 
@@ -38,7 +41,7 @@ def run(
     """Run a recipe file, a bundled name or a mapping. Rows that fail are in `failures`."""
     out = Path(out)
     plan = _plan(recipe, out, overrides, cache)
-    _check_destination(out)
+    _check_destination(out, plan)
     new_folders = [path for path in (plan.corpus.cache, out) if not path.exists()]
     with closing(choose_workers(jobs, scheduler)) as workers:
         failed = run_steps(plan.steps, workers)
@@ -50,6 +53,7 @@ def run(
         with FileLock(lock_file(results)):
             _publish(results, out)
         _tell_about(plan.corpus.summary())
+        warn_above_kenlm_order(max(getattr(row.model.settings, "order", 0) for row in plan.rows))
     barrier()
     return load_results(results.folder)
 
@@ -73,7 +77,7 @@ def _plan(
     return plan_recipe(load_recipe(recipe, overrides), Path(cache or out / "cache").absolute())
 
 
-def _check_destination(out: Path) -> None:
+def _check_destination(out: Path, plan: Plan) -> None:
     if out.exists() and not out.is_dir():
         raise InputError("this is a file; name a folder for the results", out)
     if (out / RESULTS_FILE).exists():
@@ -83,6 +87,12 @@ def _check_destination(out: Path) -> None:
             raise InputError(
                 f"holds a {RESULTS_FILE} that no run wrote; move it, or name another folder", out
             ) from error
+    elif taken := [name for name in _RESULT_NAMES if (out / name).exists()]:
+        raise InputError(
+            f"holds a {taken[0]} that no run wrote; move it, or name another folder", out
+        )
+    for row in plan.rows:
+        check_replaceable(out / MODELS_FOLDER / row.name, MODEL_FILE)
 
 
 def _leave_no_trace(plan: Plan, new_folders: list[Path]) -> None:
@@ -114,17 +124,14 @@ def _publish(results: ResultsStep, out: Path) -> None:
     """Copy from the cache, so that an edit to a published file cannot reach it."""
     for row in results.rows:
         source, target = row.model.model_folder, out / MODELS_FOLDER / row.name
-        if not all(_is_copy(source / name, target / name) for name in _files_in(source)):
+        if not all(_is_copy(source / name, target / name) for name in files_in(source)):
             with atomic_folder(target, MODEL_FILE) as temporary:
                 shutil.copytree(source, temporary, dirs_exist_ok=True)
-    for name in _files_in(results.folder):
+    # results.json goes first, since it is what marks the other files as ours.
+    for name in sorted(files_in(results.folder), key=lambda name: name != Path(RESULTS_FILE)):
         if name != Path(TIMING_FILE):
             with atomic_path(out / name) as temporary:
                 shutil.copyfile(results.folder / name, temporary)
-
-
-def _files_in(folder: Path) -> list[Path]:
-    return [path.relative_to(folder) for path in folder.rglob("*") if path.is_file()]
 
 
 def _is_copy(source: Path, target: Path) -> bool:
@@ -135,7 +142,10 @@ def _tell_about(corpus: Mapping[str, Any]) -> None:
     sizes = ", ".join(f"{part} {corpus[part]['words']:,}" for part in ("train", "dev", "test"))
     held_out = f" ({' and '.join(corpus['held_out'])} held out)" if corpus["held_out"] else ""
     log.info(f"Words: {sizes}{held_out}.")
-    log.info(f"{corpus['test_in_train']:.1%} of the test sentences are also in train.")
+    log.info(
+        f"{corpus['test_in_train']:.1%} of the test sentences and {corpus['dev_in_train']:.1%} of "
+        "the dev sentences are also in train."
+    )
     for part, sentences in corpus["unspellable_sentences"].items():
         log.info(f"Dropped {sentences:,} sentences of {part} that the alphabet cannot spell.")
     if marks := corpus["normalization"]["dropped"]["sentence_marks"]:

@@ -56,7 +56,7 @@ def _choices(value: Any, annotation: Any, where: str) -> list[Any]:
         values = value
     else:
         raise setting_error(where, "an empty list sweeps nothing; give a value or remove the key")
-    choices = []
+    choices: list[Any] = []
     for item in values:
         choices += _combinations(item, annotation, where) if isinstance(item, dict) else [item]
         check_size(len(choices), where)

@@ -11,7 +11,6 @@ from concurrent.futures import Future, ProcessPoolExecutor
 from pathlib import Path
 
 from corpora.errors import InputError, import_extra
-from corpora.files import remove_unfinished
 from corpora.progress import log, show_messages
 from corpora.threads import THREADS_VARIABLE, thread_count
 from lm_builder.pipeline.cache import ensure_cached
@@ -155,7 +154,6 @@ def _exit_with_parent() -> None:
     """A worker that outlived a killed run would keep the lock of its step."""
     if parent := multiprocessing.parent_process():
         parent.join()
-        remove_unfinished()
         os._exit(1)
 
 

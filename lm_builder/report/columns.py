@@ -65,7 +65,7 @@ def columns(results: Results) -> list[Column]:
 def as_tsv(results: Results) -> str:
     """One line for each row. It holds names and numbers only, so no cell can be a formula."""
     records = [_record(row) for row in results.rows]
-    lines = [records[0].keys(), *(record.values() for record in records)]
+    lines = [list(records[0]), *(list(record.values()) for record in records)]
     return "".join(
         "\t".join("" if cell is None else str(cell) for cell in line) + "\n" for line in lines
     )

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from itertools import cycle
+from typing import Any
 
 import matplotlib
 from matplotlib.axes import Axes
@@ -27,7 +28,7 @@ _COLOURS = (
 )
 _MARKERS = "os^Dv<>PX*"
 _MOST_LEGEND_ENTRIES = 16
-_STYLE = {
+_STYLE: Any = {
     "svg.fonttype": "none",
     "svg.hashsalt": "lm-builder",
     "font.size": 9,
@@ -138,7 +139,7 @@ def _learning(axes: Axes, results: Results) -> None:
     _logarithmic(axes, "y")
 
 
-def _series(results: Results) -> list[tuple[dict[str, str], list[Row]]]:
+def _series(results: Results) -> list[tuple[dict[str, Any], list[Row]]]:
     """Rows by kind of segmenter, which sets the colour, and by model, which sets the marker."""
     several_markings = len({row.marking for row in results.rows}) > 1
     groups: defaultdict[tuple[str, str], list[Row]] = defaultdict(list)

@@ -8,8 +8,9 @@ from itertools import compress, count, pairwise
 import numpy as np
 from numpy.typing import NDArray
 
+from corpora.characters import code_points
 from corpora.tokens import Ids, Offsets, offsets_of
-from segmentation.graphemes import Graphemes, code_points
+from segmentation.graphemes import Graphemes
 from segmentation.segmenter import Cuts
 
 Mask = NDArray[np.bool_]

@@ -70,7 +70,6 @@ class Engine(ABC):
 
     def __init__(self, words: WordList, seed: int, annotation_weight: float):
         self.words = words
-        self.seed = seed
         self.corpus_weight = 1.0
         self._annotation_weight = annotation_weight
 

@@ -8,9 +8,9 @@ from itertools import pairwise
 import morfessor
 import numpy as np
 
+from corpora.characters import code_points
 from corpora.progress import progress
 from corpora.tokens import offsets_of
-from segmentation.graphemes import code_points
 from segmentation.morfessor.batch import Mask
 from segmentation.morfessor.engine import Engine, WordList, bounded
 

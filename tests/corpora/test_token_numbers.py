@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from corpora.hashing import TokenNumbers
+from corpora.joining import Joiner
 from corpora.lines import split_tokens
-from corpora.spellings import Spellings
 
 
 def assert_numbered_like_a_dict(texts):
@@ -33,14 +33,14 @@ def test_similar_tokens_stay_apart_while_the_table_grows():
 
 
 @given(st.lists(st.text("aő \nಕ", max_size=20), min_size=1), st.data())
-def test_spellings_join_as_strings_do(strings, data):
-    spellings = Spellings()
+def test_joiner_join_as_strings_do(strings, data):
+    spellings = Joiner()
     for string in strings:
         spellings.extend([string])
         ids = data.draw(st.lists(st.integers(0, len(spellings) - 1), max_size=5))
         assert spellings.join(np.array(ids, np.int32)).decode() == "".join(strings[i] for i in ids)
 
 
-def test_spellings_join_long_texts():
+def test_joiner_join_long_texts():
     ids = np.tile(np.array([1, 0], np.int32), 100_000)
-    assert Spellings(["\n", "ház +akban"]).join(ids).decode() == "ház +akban\n" * 100_000
+    assert Joiner(["\n", "ház +akban"]).join(ids).decode() == "ház +akban\n" * 100_000

@@ -71,6 +71,11 @@ def test_only_our_own_folder_is_overwritten_and_the_users_files_stay(tmp_path):
         (folder / "model.json").write_text("new")
     found = {path.name: path.read_text() for path in tmp_path.iterdir()}
     assert found == {"notes": "mine", "model.json": "new"}
+    for name in ("mine", "ours"):
+        with atomic_folder(tmp_path, "model.json") as folder:
+            (folder / "model.json").touch()
+            write_text(folder / "phones" / name, name)
+    assert {path.name for path in (tmp_path / "phones").iterdir()} == {"mine", "ours"}
 
 
 @pytest.mark.parametrize(

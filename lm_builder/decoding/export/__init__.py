@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from corpora.errors import InputError
-from corpora.files import atomic_folder
+from corpora.files import atomic_folder, digest_of, files_in
 from corpora.settings import nearest
 from corpora.stored import Stored
 from lm_builder.decoding.export.arpa import export_arpa, export_kenlm
@@ -45,7 +45,8 @@ class ExportRecord(Stored):
     marking: str
     marker: str
     order: int
-    files: list[str]
+    files: dict[str, str]
+    """The SHA-256 of each file, by which a later export knows that it may be replaced."""
     missing_units: int = 0
     """How many units were left out for want of a spelling."""
     decoder: dict[str, Any] = {}  # noqa: RUF012
@@ -67,7 +68,7 @@ def export_model(
         ):
             raise InputError(f"{target} takes no --{option.name.replace('_', '-')}; leave it out")
     units = UnitModel(model)
-    earlier = _earlier_files(folder)
+    earlier = _earlier_files(folder, target)
     with atomic_folder(folder, EXPORT_FILE) as temporary:
         details = write(units, options, temporary)
         record = ExportRecord(
@@ -75,21 +76,28 @@ def export_model(
             marking=model.marking.style,
             marker=model.marking.marker,
             order=units.ngram.order,
-            files=sorted(_files_in(temporary)),
+            files={name.as_posix(): digest_of(temporary / name) for name in files_in(temporary)},
             **details,
         )
+        for name in {*record.files, *earlier}:
+            if (folder / name).exists() and digest_of(folder / name) != earlier.get(name):
+                raise InputError(
+                    "is your own or edited file, which this export would replace; move it, or "
+                    "name another folder",
+                    folder / name,
+                )
         record.write(temporary / EXPORT_FILE)
     # A graph of an earlier model beside the new word list would decode to the wrong words.
-    for name in earlier.difference(record.files):
+    for name in earlier.keys() - record.files:
         (folder / name).unlink(missing_ok=True)
     return record
 
 
-def _files_in(folder: Path) -> set[str]:
-    return {path.relative_to(folder).as_posix() for path in folder.rglob("*") if path.is_file()}
-
-
-def _earlier_files(folder: Path) -> set[str]:
+def _earlier_files(folder: Path, target: str) -> dict[str, str]:
     if not (folder / EXPORT_FILE).is_file():
-        return set()
-    return _files_in(folder).intersection(ExportRecord.read(folder / EXPORT_FILE).files)
+        return {}
+    earlier = ExportRecord.read(folder / EXPORT_FILE)
+    if earlier.target != target:
+        raise InputError(f"holds an export for {earlier.target}; name another folder", folder)
+    present = {name.as_posix() for name in files_in(folder)}
+    return {name: digest for name, digest in earlier.files.items() if name in present}

@@ -6,18 +6,13 @@ from pathlib import Path
 from typing import Any
 
 from corpora.errors import InputError
-from corpora.progress import log
-from lm_builder.decoding.export.options import (
-    KENLM_MAX_ORDER,
-    ExportOptions,
-    check_symbols,
-    write_for_kenlm,
-    write_missing,
-)
+from lm_builder.decoding.export.common import check_symbols, write_for_kenlm, write_missing
+from lm_builder.decoding.export.options import ExportOptions
 from lm_builder.decoding.lexicon import build_lexicon
 from lm_builder.decoding.transcripts import write_lines
 from lm_builder.decoding.unit_model import UnitModel
 from lm_builder.ngram.arpa import write_arpa
+from lm_builder.ngram.kenlm_order import warn_above_kenlm_order
 from lm_builder.ngram.model import NgramModel
 
 
@@ -27,10 +22,7 @@ def export_arpa(model: UnitModel, options: ExportOptions, folder: Path) -> dict[
     unknown = None if options.no_unk else options.unk
     units = [*([] if unknown is None else [unknown]), *ngram.units[1:]]
     check_symbols(units)
-    if ngram.order > KENLM_MAX_ORDER:
-        log.warning(
-            f"Order {ngram.order} loads in KenLM only if it is built with MAX_ORDER={ngram.order}."
-        )
+    warn_above_kenlm_order(ngram.order)
     write_arpa(ngram, folder / "lm.arpa", unknown)
     write_lines(folder / "units.txt", units)
     return write_missing(folder, missing)

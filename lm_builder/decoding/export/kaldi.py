@@ -7,11 +7,8 @@ from corpora.errors import InputError
 from corpora.files import write_text
 from corpora.progress import log
 from corpora.reserved import UNKNOWN_ID
-from lm_builder.decoding.export.options import (
-    ExportOptions,
-    check_symbols,
-    write_missing,
-)
+from lm_builder.decoding.export.common import check_symbols, write_missing
+from lm_builder.decoding.export.options import ExportOptions
 from lm_builder.decoding.export.phones import PhoneTable, SpellerOfPhones
 from lm_builder.decoding.graphs import (
     CtcGraph,

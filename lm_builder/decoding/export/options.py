@@ -1,23 +1,11 @@
-"""The options of an export, and the checks and files that several targets share."""
+"""The options of an export."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-from corpora.errors import InputError
-from corpora.lines import split_tokens
-from corpora.progress import log
 from corpora.reserved import UNKNOWN
 from lm_builder.decoding.acoustic_tokens import AcousticTokens
-from lm_builder.decoding.transcripts import write_lines
 from lm_builder.decoding.tuning import Weights
-from lm_builder.decoding.unit_model import UnitModel
-from lm_builder.ngram.arpa import write_arpa
-from lm_builder.ngram.model import NgramModel
-
-KENLM_MAX_ORDER = 6
-"""KenLM's packages, and the decoders that embed it, are compiled for this order."""
-MISSING_FILE = "missing.txt"
 
 
 @dataclass(frozen=True)
@@ -38,42 +26,3 @@ class ExportOptions:
     def weights(self) -> Weights:
         """The weights that go into a graph."""
         return Weights(self.lm_weight, self.insertion_penalty)
-
-
-def check_kenlm_order(model: UnitModel, decoder: str) -> None:
-    """Refuse an order that a decoder's built-in KenLM cannot load."""
-    if model.ngram.order > KENLM_MAX_ORDER:
-        raise InputError(
-            f"the model has order {model.ngram.order} and {decoder} loads at most "
-            f"{KENLM_MAX_ORDER}; train with a lower `order`, or export to kaldi, which takes any"
-        )
-
-
-def check_symbols(symbols: Iterable[str]) -> None:
-    """Refuse a word list in which a unit or `--unk` would be taken for another symbol."""
-    seen = set()
-    for symbol in symbols:
-        if symbol in seen or split_tokens(symbol) != [symbol]:
-            raise InputError(
-                f"{symbol!r} cannot be a symbol of its own in a word list; choose another --unk, "
-                "or rename that unit"
-            )
-        seen.add(symbol)
-
-
-def write_for_kenlm(model: NgramModel, path: Path) -> None:
-    """Write an ARPA file that KenLM loads."""
-    if model.order == 1:
-        log.warning("KenLM refuses a model of order 1, so an empty 2-gram section is added.")
-    if model.order > KENLM_MAX_ORDER:
-        log.warning(f"To load this model, KenLM must be built with MAX_ORDER={model.order}.")
-    write_arpa(model, path, min_order=2)
-
-
-def write_missing(folder: Path, units: Iterable[str]) -> dict[str, int]:
-    """List the units that were left out. Returns their count, for `export.json`."""
-    missing = list(dict.fromkeys(units))
-    if missing:
-        write_lines(folder / MISSING_FILE, missing)
-        log.info(f"The units that were left out are listed in {MISSING_FILE}.")
-    return {"missing_units": len(missing)}

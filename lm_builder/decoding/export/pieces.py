@@ -7,7 +7,8 @@ from corpora.errors import InputError
 from corpora.files import write_text
 from corpora.reserved import RESERVED, UNKNOWN
 from lm_builder.decoding.acoustic_tokens import AcousticTokens
-from lm_builder.decoding.export.options import ExportOptions, write_for_kenlm
+from lm_builder.decoding.export.common import write_for_kenlm
+from lm_builder.decoding.export.options import ExportOptions
 from lm_builder.decoding.graphs import labelled_grammar_fst, symbol_table
 from lm_builder.decoding.lexicon_fst import EPSILON
 from lm_builder.decoding.unit_model import UnitModel

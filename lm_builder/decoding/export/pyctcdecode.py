@@ -7,12 +7,8 @@ from corpora.errors import InputError
 from corpora.files import write_json
 from corpora.progress import log
 from lm_builder.decoding.acoustic_tokens import AcousticTokens
-from lm_builder.decoding.export.options import (
-    ExportOptions,
-    check_kenlm_order,
-    write_for_kenlm,
-    write_missing,
-)
+from lm_builder.decoding.export.common import check_kenlm_order, write_for_kenlm, write_missing
+from lm_builder.decoding.export.options import ExportOptions
 from lm_builder.decoding.lexicon import build_lexicon
 from lm_builder.decoding.transcripts import write_lines
 from lm_builder.decoding.unit_model import UnitModel

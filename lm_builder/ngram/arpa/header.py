@@ -4,18 +4,11 @@ import re
 from pathlib import Path
 
 from corpora.errors import InputError
-from corpora.files import open_input
 from lm_builder.ngram.trie import MAX_NODES, MAX_ORDER
 
 _OPENING = re.compile(rb"^(?:\xef\xbb\xbf)?[ \t]*\\data\\[ \t\r]*\n\s*ngram\s+1\s*=", re.MULTILINE)
 _SIZE_LINE = re.compile(rb"\s*ngram\s+(\d{1,9})\s*=\s*(\d{1,18})\s*")
 _SNIFFED_BYTES = 1 << 16
-
-
-def is_arpa(path: Path) -> bool:
-    """Whether a file, plain or compressed, starts like an ARPA model."""
-    with open_input(path) as stream:
-        return starts_like_arpa(stream.read(_SNIFFED_BYTES))
 
 
 def starts_like_arpa(data: bytes) -> bool:

@@ -13,8 +13,11 @@ TaggedSentence = Sequence[tuple[str, str]]
 """Pairs of a word and its tag."""
 
 
-def read_tagged(path: Path, column: str = "UPOS", encoding: str = "utf-8") -> list[TaggedSentence]:
+def read_tagged(
+    path: Path | str, column: str = "UPOS", encoding: str = "utf-8"
+) -> list[TaggedSentence]:
     """All sentences of a file. `column` holds the tags if it is CoNLL-U."""
+    path = Path(path)
     lines = read_lines(path, encoding)
     top = _through_first_words(lines)
     filled = [line.strip() for _, line in top if line.strip()]

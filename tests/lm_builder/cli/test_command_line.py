@@ -8,6 +8,7 @@ import pytest
 
 import lm_builder
 from lm_builder.cli.app import COMMANDS
+from lm_builder.cli.options import marking_of
 
 
 @pytest.mark.parametrize("arguments", [["--help"], ["rejoin"]])
@@ -26,7 +27,7 @@ def test_every_public_name_can_be_imported():
     assert all(getattr(lm_builder, name).__doc__ for name in lm_builder.__all__)
 
 
-def test_the_steps_by_hand_give_a_recipes_figure(cli, hungarian, recipe_for, tmp_path):
+def test_single_commands_give_a_recipes_figure(cli, hungarian, recipe_for, tmp_path):
     row = lm_builder.run(recipe_for({"type": "morfessor"}, marking="both"), tmp_path).best_row
     train, test, marking = hungarian / "train.txt", hungarian / "test.txt", ("--marking", "both")
     cli("segmenter", "train", "morfessor", train, "-o", "seg", "--language", "hu", cwd=tmp_path)
@@ -100,3 +101,16 @@ def test_ctrl_c_stops_compiled_code_and_cleans_up(tmp_path):
         process.send_signal(signal.SIGINT)
         assert process.wait() == 130
     assert not list(tmp_path.iterdir())
+
+
+def test_a_model_folder_supplies_the_marker_that_is_left_out(recipe_for, tmp_path):
+    row = lm_builder.run(recipe_for(marking="right", marker="@@"), tmp_path).best_row
+    assert marking_of("both", None, tmp_path / row.path) == lm_builder.Marking("both", "@@")
+
+
+@pytest.mark.parametrize(
+    ("style", "line"), [("tag", "<w> +36 <w> c++ <w>"), ("sentencepiece", "▁c ++ ▁ +36")]
+)
+def test_rejoin_takes_a_plus_as_text_where_it_is_no_marker(cli, style, line):
+    done = cli("rejoin", "--marking", style, stdin=f"{line}\n" * 20)
+    assert (set(done.stdout.split()), done.stderr) == ({"+36", "c++"}, "")

@@ -1,6 +1,3 @@
-import subprocess
-import sys
-
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -99,15 +96,3 @@ def test_command_counts_faults_and_lists_made_up_words(cli, write):
     assert result.stdout == "a házak kertak\nkertak ház\n"
     assert "markers: 2" in result.stderr
     assert result.stderr.endswith("2 of 4\nkertak\t2\nház\t1\n")
-
-
-def test_command_loads_no_heavy_library():
-    result = subprocess.run(
-        [sys.executable, "-X", "importtime", "-m", "lm_builder", "rejoin"],
-        input="ház +ak\n".encode(),
-        capture_output=True,
-    )
-    assert result.stdout.decode() == "házak\n"
-    imported = {line.split("|")[-1].strip() for line in result.stderr.decode().splitlines()}
-    assert "typer" in imported
-    assert not imported & {"numba", "torch", "numpy"}

@@ -38,7 +38,7 @@ def test_errors_are_edit_distances(pairs):
     assert word_errors(*zip(*pairs, strict=True)).tolist() == [edit_distance(*p) for p in pairs]
 
 
-def test_counts_worked_out_by_hand(score):
+def test_counts_have_known_values(score):
     rates = score("a ház áll\nb c\n\n", "a kert áll\nc\nx\n")
     assert (rates.substitutions, rates.deletions, rates.insertions, rates.words) == (1, 1, 1, 5)
     assert rates.wer == 3 / 5

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from lm_builder import Marking, load_model, run
-from lm_builder.evaluation.spelling import Spelling, train_spelling
+from lm_builder.evaluation.spelling import SpellingModel, train_spelling
 from segmentation.marking import STYLES
 
 
@@ -127,7 +127,7 @@ def test_next_token_probabilities_sum_to_one(finished):
 
 def test_spellings_outside_a_vocabulary_sum_to_one(tmp_path):
     train_spelling(["a", "aa"], tmp_path)
-    spelling = Spelling(tmp_path).excluding(["a"])
+    spelling = SpellingModel(tmp_path).excluding(["a"])
     # "?" stands for each of the characters that the model never saw.
     words = ["".join(word) for n in range(15) for word in product("a?", repeat=n) if word != ("a",)]
     copies = np.array([float(0x110000 - 1) ** word.count("?") for word in words])

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from corpora.errors import InputError
 from corpora.files import open_input
 from corpora.tokens import TokenText
-from lm_builder.ngram.arpa import is_arpa, lines, read_arpa, write_arpa, writer
+from lm_builder.ngram.arpa import lines, read_arpa, write_arpa, writer
 from lm_builder.ngram.estimate import estimate
 from tests.lm_builder.ngram import plain_ngrams as plain
 
@@ -50,7 +50,6 @@ DIALECTS = {
 @pytest.mark.parametrize("dialect", DIALECTS)
 def test_dialects_give_the_same_model(tmp_path, dialect):
     model = read(tmp_path, DIALECTS[dialect])
-    assert is_arpa(tmp_path / "lm.arpa")
     assert sorted(model.units) == sorted(UNITS)
     assert scores_of(model) == pytest.approx(plain.sentence_scores(ENTRIES, HELD_OUT), abs=1e-5)
 

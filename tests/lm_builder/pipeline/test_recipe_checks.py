@@ -96,6 +96,8 @@ def test_shared_parts_are_trained_once_and_neural_word_lists_are_capped(recipe_f
         ("[2, 3]", "[2, 0]", r"line 11: models.0.order"),
         ("[2, 3]", "100000", r"line 11: models.0.order"),
         ("[2, 3]", "[]", r"line 11.*empty list"),
+        ("language: no", "language: hungarian", r"line 3.*no language code"),
+        ("[0, 1]", "0,1", r"line 12.*expected a list"),
         ("left,", "lift,", r"line 8.*'left'"),
         ("demo", "missing.txt", r"line 2.*missing.txt"),
         ("  language", " language", r"line 3: not valid YAML"),

@@ -7,6 +7,8 @@ import unicodedata
 import pytest
 
 from lm_builder import InputError, compare, dry_run, load_model, load_results, run
+from lm_builder.pipeline.plan import plan_recipe
+from lm_builder.pipeline.recipe import load_recipe
 from lm_builder.pipeline.segmenter_steps import SegmenterStep
 
 
@@ -133,10 +135,42 @@ def test_compare_works_on_a_handful_of_lines_and_leaves_its_recipe(tmp_path, mon
         compare("text.txt", "out")
 
 
-def test_another_programs_results_are_not_overwritten(recipe_for, tmp_path):
-    (tmp_path / "results.json").write_text("{}")
+@pytest.mark.parametrize("name", ["results.json", "results.tsv", "report.html"])
+def test_another_programs_results_are_not_overwritten(recipe_for, tmp_path, name):
+    (tmp_path / name).write_text("{}")
     with pytest.raises(InputError, match="no run wrote"):
         run(recipe_for(), tmp_path)
+
+
+def test_a_folder_of_texts_leaves_out_dev_test_repeats_and_the_run_itself(hungarian, tmp_path):
+    texts = shutil.copytree(hungarian, tmp_path / "texts")
+    corpus = {
+        "train": [texts, texts / "train.txt"],
+        "dev": texts / "dev.txt",
+        "test": texts / "test.txt",
+    }
+    recipe = {"corpus": corpus, "segmenters": {"type": "char"}}
+    lines = (texts / "train.txt").read_text(encoding="utf-8").count("\n")
+    for _ in range(2):
+        results = run(recipe, texts / "out", overrides={"models.0.order": 2})
+        assert results.corpus["train"]["sentences"] == lines
+
+
+def test_characters_that_no_unit_holds_are_listed(recipe_for, tmp_path):
+    (tmp_path / "test.txt").write_text("ház Q漢\n", encoding="utf-8")
+    row = run(recipe_for(corpus={"test": tmp_path / "test.txt"}), tmp_path / "out").best_row
+    assert row.test.oov_rate == 0.5
+    assert "漢" in row.segmentation["unseen_characters"]
+
+
+def test_text_in_the_wrong_form_for_a_model_is_refused(recipe_for, hungarian, tmp_path):
+    folder = tmp_path / run(recipe_for({"type": "morfessor"}), tmp_path).best_row.path
+    model, lines = load_model(folder), (hungarian / "test.txt").read_text("utf-8").splitlines()
+    (tmp_path / "units").write_text("\n".join(map(model.tokenizer.segment, lines)), "utf-8")
+    with pytest.raises(InputError, match="already cut"):
+        model.evaluate(tmp_path / "units")
+    with pytest.raises(InputError, match="lm-builder segment"):
+        load_model(folder / "lm.arpa.gz").evaluate(hungarian / "test.txt")
 
 
 def test_held_out_sentences_leave_every_source(hungarian, tmp_path):
@@ -163,6 +197,21 @@ def test_an_alphabet_drops_and_counts_what_it_cannot_spell(recipe_for, tmp_path)
     assert results.corpus["unspellable_sentences"] == {"train": 1, "dev": 1, "test": 1}
     assert results.corpus["test_in_train"] == 1
     assert results.best_row.morphs == 2
+
+
+def test_a_sources_own_encoding_is_part_of_the_key(hungarian, tmp_path):
+    def recipe(**source):
+        sources = [{"name": "a", "train": str(hungarian / "dev.txt"), **source}]
+        return {
+            "corpus": {"sources": sources, "encoding": "latin2"},
+            "segmenters": {"type": "char"},
+        }
+
+    keys = {
+        plan_recipe(load_recipe(r), tmp_path).corpus.key
+        for r in (recipe(), recipe(encoding="utf-8"))
+    }
+    assert len(keys) == 2
 
 
 def test_gold_morphs_add_boundary_f1(recipe_for, tmp_path):

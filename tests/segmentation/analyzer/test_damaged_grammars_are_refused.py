@@ -116,7 +116,7 @@ def test_a_binary_transducer_gets_the_command_that_converts_it():
 
 @pytest.mark.parametrize("name", SOURCES)
 def test_a_file_as_users_save_it_reads_like_a_clean_one(name, tmp_path):
-    text = unicodedata.normalize("NFD", SOURCES[name]).rstrip("\n").replace("\n", "\r\n\r\n")
+    text = unicodedata.normalize("NFD", SOURCES[name]).rstrip("\n").replace("\n", " \r\n\r\n")
     path = tmp_path / f"{name}.gz"
     path.write_bytes(gzip.compress(("\ufeff\r\n" + text).encode()))
     expected = Grammar(SOURCES[name], Path(name)).analyze("cafés")

@@ -97,7 +97,7 @@ def test_punctuation_is_parted_as_in_training(tagger):
     assert tagger.tokenize(" ".join(tokens)) == tokens
 
 
-def test_scores_are_counted_by_hand(tagger):
+def test_scores_have_known_values(tagger):
     scores = score_tagger(tagger, pairs("Ő/PRON vár/NOUN ./PUNCT\nA/DET fűben/NOUN ülünk/VERB"))
     assert (scores.tokens, scores.unknown_tokens, scores.sentences) == (6, 1, 2)
     assert (scores.accuracy, scores.known_accuracy, scores.unknown_accuracy) == (5 / 6, 4 / 5, 1)

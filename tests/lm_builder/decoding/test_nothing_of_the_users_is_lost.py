@@ -1,0 +1,33 @@
+import pytest
+
+from lm_builder import InputError, export_model, load_model, run, word_error_rate
+
+
+def test_an_export_replaces_only_its_own_unedited_files(recipe_for, tmp_path):
+    model = load_model(tmp_path / run(recipe_for(), tmp_path).best_row.path)
+    folder = tmp_path / "exported"
+    assert export_model(model, "arpa", folder) == export_model(model, "arpa", folder)
+    with pytest.raises(InputError, match="export for arpa"):
+        export_model(model, "flashlight", folder)
+    (folder / "units.txt").write_text("edited")
+    with pytest.raises(InputError, match="own or edited"):
+        export_model(model, "arpa", folder)
+    assert (folder / "units.txt").read_text() == "edited"
+
+
+def test_rejoin_does_not_write_over_its_word_list(cli, tmp_path):
+    (tmp_path / "words").write_text("kert\n")
+    cli("rejoin", "--vocabulary", "words", "--unknown-words", "words", cwd=tmp_path, status=2)
+    assert (tmp_path / "words").read_text() == "kert\n"
+
+
+@pytest.mark.parametrize("text", ["a-one x\na-two y\n", "u1 x\nu2 y\nu2 z\n", "x (a-1)\ny (a-2)\n"])
+def test_ids_are_never_scored_as_words_in_silence(tmp_path, text):
+    (tmp_path / "text").write_text(text)
+    with pytest.raises(InputError, match="--format"):
+        word_error_rate(tmp_path / "text", tmp_path / "text")
+
+
+def test_words_with_plus_signs_are_words(tmp_path):
+    (tmp_path / "text").write_text("hívd a +36 számot\nszeretem a c++ nyelvet\n" * 9, "utf-8")
+    assert word_error_rate(tmp_path / "text", tmp_path / "text").wer == 0
