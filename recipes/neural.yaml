@@ -9,7 +9,7 @@ marking: sentencepiece
 models:
   - type: ngram
     max_ngrams: [null, 400000]
-  - type: lstm # or transformer; the rows below reuse this model and the whole 6-gram
+  - type: lstm # or transformer; the rows below reuse this model
   - type: interpolate
   - type: augmented
     max_ngrams: [null, 400000]

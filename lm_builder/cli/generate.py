@@ -29,7 +29,7 @@ def generate(
 ) -> None:
     """Print sentences sampled from a model."""
     from lm_builder.model import load_model
-    from lm_builder.neural.generation import generate_sentences
+    from lm_builder.generation import generate_sentences
 
     loaded = load_model(model, marking_of(marking, marker))
     for sentence in generate_sentences(loaded, sentences, seed, units):

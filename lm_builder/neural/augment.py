@@ -8,8 +8,10 @@ from typing import TYPE_CHECKING, Literal, cast
 from pydantic import Field, PositiveInt
 
 from corpora.progress import log
+from corpora.tokens import TokenText
 from lm_builder.language_model import LanguageModel, ModelSettings, TrainingUnits
 from lm_builder.neural.composite import CompositeSettings
+from lm_builder.ngram.settings import NgramSettings
 
 if TYPE_CHECKING:
     from lm_builder.neural.model import NeuralModel
@@ -23,10 +25,10 @@ class AugmentedSettings(CompositeSettings):
     """One ARPA file from the real text and from text that a neural model wrote."""
 
     type: Literal["augmented"] = "augmented"
+    order: int = Field(6, ge=1, le=100)
+    """The longest n-gram."""
     multiple: float | None = Field(None, gt=0, le=10_000)
     """How many times the corpus to sample. Unset: 20, less beyond 50M units, but at least 2."""
-    singleton_order: PositiveInt = 4
-    """Longer n-grams must be sampled twice to be kept. The longest is the `order` of `ngram`."""
     max_ngrams: PositiveInt | None = None
     """Prune the mixture to at most this many n-grams. A list of sizes shares one sampling."""
 
@@ -35,29 +37,43 @@ class AugmentedSettings(CompositeSettings):
             return super().parts()
         return {"whole": self.model_copy(update={"max_ngrams": None})}
 
-    def train(self, units: TrainingUnits, parts: Mapping[str, LanguageModel]) -> LanguageModel:
-        from lm_builder.ngram.mix import fit_weights, mix
-        from lm_builder.ngram.prune import prune
+    def table_bytes(self, training_units: int) -> int:
+        return super().table_bytes(math.ceil(training_units * (1 + self._multiple(training_units))))
 
+    def train(self, units: TrainingUnits, parts: Mapping[str, LanguageModel]) -> LanguageModel:
         if self.max_ngrams is not None:
+            from lm_builder.ngram.prune import prune
+
             return prune(cast("NgramModel", parts["whole"]), self.max_ngrams)
-        sampled = self._ngrams_of_samples(cast("NeuralModel", parts["neural"]), units)
-        models = [sampled, cast("NgramModel", parts["ngram"])]
+        from lm_builder.neural.sampled_text import sampled_text
+
+        neural = cast("NeuralModel", parts["neural"])
+        sentences = math.ceil(self._multiple(len(units.train.ids)) * len(units.train))
+        samples = sampled_text(neural, sentences, units.marking, units.seed, units.checkpoints)
+        return self._mixture([samples, *(units.sources.values() or [units.train])], units)
+
+    def load(self, folder: Path, units: Sequence[str]) -> LanguageModel:
+        return NgramSettings().load(folder, units)
+
+    def _multiple(self, training_units: int) -> float:
+        least, most = _DEFAULT_MULTIPLES
+        return self.multiple or min(max(_DEFAULT_SAMPLED_UNITS / training_units, least), most)
+
+    def _mixture(self, texts: Sequence[TokenText], units: TrainingUnits) -> "NgramModel":
+        """Mixes a model of each text's recurring contexts, with discounts and weights from dev.
+
+        Whole Kneser-Ney models mix as well as these, but lose far more when they are pruned.
+        """
+        from lm_builder.ngram.budget import candidate_graph
+        from lm_builder.ngram.graph import BYTES_PER_NODE, check_memory, model_of
+        from lm_builder.ngram.mix import fit_weights, mix
+
+        vocabulary, memory = units.train.vocabulary, units.memory
+        graphs = (
+            candidate_graph(text, units.dev, self.order, len(vocabulary), memory) for text in texts
+        )
+        models = [model_of(graph, vocabulary) for graph in graphs]
+        check_memory(BYTES_PER_NODE * sum(model.ngrams for model in models), memory)
         weights = fit_weights(models, units.dev)
         log.info(f"The n-grams of the samples get a weight of {weights[0]:.2f}.")
         return mix(models, weights)
-
-    def load(self, folder: Path, units: Sequence[str]) -> LanguageModel:
-        return self.ngram.load(folder, units)
-
-    def _ngrams_of_samples(self, neural: "NeuralModel", units: TrainingUnits) -> "NgramModel":
-        from lm_builder.neural.sampled_text import sampled_text
-        from lm_builder.ngram.estimate import estimate
-
-        least, most = _DEFAULT_MULTIPLES
-        fitting = _DEFAULT_SAMPLED_UNITS / len(units.train.ids)
-        sentences = math.ceil((self.multiple or min(max(fitting, least), most)) * len(units.train))
-        text = sampled_text(neural, sentences, units.marking, units.seed, units.checkpoints)
-        order = self.ngram.order
-        thresholds = [int(length > self.singleton_order) for length in range(1, order + 1)]
-        return estimate(text, order, thresholds, units.memory)

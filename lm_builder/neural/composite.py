@@ -1,4 +1,4 @@
-"""The settings of models that are built from a neural and an n-gram model."""
+"""The settings of models that are built on a neural model."""
 
 from collections.abc import Mapping
 from typing import Annotated, Any
@@ -7,11 +7,10 @@ from pydantic import Field, field_validator
 
 from lm_builder.language_model import ModelSettings
 from lm_builder.neural.settings import MAX_WORD_VOCABULARY, LstmSettings, TransformerSettings
-from lm_builder.ngram.settings import NgramSettings
 
 
 class CompositeSettings(ModelSettings):
-    """Names the two parts. A part that is also a row of its own is trained once."""
+    """Names the neural part. A part that is also a row of its own is trained once."""
 
     max_word_vocabulary = MAX_WORD_VOCABULARY
 
@@ -19,8 +18,6 @@ class CompositeSettings(ModelSettings):
         default_factory=LstmSettings
     )
     """The settings of the neural model; an `lstm` unless its `type` says otherwise."""
-    ngram: NgramSettings = Field(default_factory=NgramSettings)
-    """The settings of the n-gram model of the real text."""
 
     @field_validator("neural", mode="before")
     @classmethod
@@ -28,4 +25,4 @@ class CompositeSettings(ModelSettings):
         return {"type": "lstm", **neural} if isinstance(neural, Mapping) else neural
 
     def parts(self) -> Mapping[str, ModelSettings]:
-        return {"neural": self.neural, "ngram": self.ngram}
+        return {"neural": self.neural}

@@ -11,9 +11,10 @@ from pydantic import Field
 from corpora.reserved import SENTENCE_END_ID
 from corpora.stored import Stored
 from corpora.tokens import Floats, TokenText, offsets_of
-from lm_builder.language_model import MAX_SAMPLED_UNITS, LanguageModel, TrainingUnits
+from lm_builder.language_model import MAX_SAMPLED_UNITS, LanguageModel, ModelSettings, TrainingUnits
 from lm_builder.neural.composite import CompositeSettings
 from lm_builder.ngram.mixture_weights import mixture_weights
+from lm_builder.ngram.settings import NgramSettings
 
 WEIGHT_FILE = "interpolation.json"
 Weight = Annotated[float, Field(gt=0, lt=1)]
@@ -87,8 +88,13 @@ class InterpolateSettings(CompositeSettings):
     """A neural and an n-gram model mixed unit by unit, for rescoring and shallow fusion."""
 
     type: Literal["interpolate"] = "interpolate"
+    ngram: NgramSettings = Field(default_factory=NgramSettings)
+    """The settings of the n-gram model."""
     weight: Weight | None = None
     """The share of the neural model. Unset, it is fitted on dev."""
+
+    def parts(self) -> Mapping[str, ModelSettings]:
+        return {**super().parts(), "ngram": self.ngram}
 
     def train(self, units: TrainingUnits, parts: Mapping[str, LanguageModel]) -> LanguageModel:
         models = parts["neural"], parts["ngram"]

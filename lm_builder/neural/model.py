@@ -20,6 +20,7 @@ from lm_builder.neural.scoring import score_text
 from lm_builder.neural.settings import LstmSettings, NeuralSettings, TransformerSettings
 from lm_builder.neural.training import train_network
 from segmentation.training.devices import choose_device, device_of, seeded
+from segmentation.training.settings import running_device
 from segmentation.training.weights import load_weights, save_weights
 
 NETWORK_FILE = "network.json"
@@ -60,10 +61,10 @@ class NeuralModel(LanguageModel):
 
     @classmethod
     def load(cls, folder: Path, units: Sequence[str]) -> "NeuralModel":
-        """Read what `save` wrote. A model that was trained on a GPU does not need one."""
+        """Read what `save` wrote."""
         stored = _StoredNetwork.read(folder / NETWORK_FILE)
         settings = stored.settings.for_corpus(0)
-        device = choose_device("cpu" if settings.device == "cpu" else "auto")
+        device = choose_device(running_device(settings))
         network = load_weights(lambda: settings.build(len(units)), folder / WEIGHTS_FILE)
         return cls(units, network.to(device), settings, stored.dev_word_perplexities)
 

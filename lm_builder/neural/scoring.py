@@ -12,20 +12,19 @@ from lm_builder.neural.sequences import Sequences
 from segmentation.training.batches import length_batches
 from segmentation.training.devices import device_of
 
+_BATCH_TOKENS = {"cpu": 2048, "cuda": 32_768}
 _STRETCH = 512
 """A longer sentence is read in stretches, with the state carried from one to the next."""
 
 
 @torch.no_grad()
-def score_text(network: Network, text: TokenText, batch_tokens: int | None = None) -> Floats:
+def score_text(network: Network, text: TokenText) -> Floats:
     """The log10 probability of each token and `</s>`, in the order of the text."""
     device = device_of(network)
     rows = rows_at_once(len(network.bias), device)
     sequences = Sequences.of(text)
     scores = np.empty(len(sequences.targets))
-    for batch in length_batches(
-        sequences.lengths, batch_tokens or (2048 if network.bias.is_cpu else 32768)
-    ):
+    for batch in length_batches(sequences.lengths, _BATCH_TOKENS[device.type]):
         positions, state = sequences.positions(batch), None
         for start in range(0, positions.shape[1], _STRETCH):
             stretch = positions[:, start : start + _STRETCH]

@@ -34,14 +34,15 @@ class _Regime(NamedTuple):
     size: Size
     epochs: int
     dropout: float
+    weight_decay: float
 
 
 _REGIMES = (
-    _Regime(100_000, "small", 8, 0.3),
-    _Regime(400_000, "small", 8, 0.2),
-    _Regime(5_000_000, "medium", 6, 0.1),
-    _Regime(50_000_000, "medium", 3, 0.0),
-    _Regime(math.inf, "large", 2, 0.0),
+    _Regime(100_000, "small", 6, 0.3, 1.0),
+    _Regime(400_000, "small", 8, 0.2, 0.2),
+    _Regime(5_000_000, "medium", 6, 0.1, 0.1),
+    _Regime(50_000_000, "medium", 3, 0.0, 0.05),
+    _Regime(math.inf, "large", 2, 0.0, 0.05),
 )
 
 
@@ -66,8 +67,8 @@ class NeuralSettings(ModelSettings, TrainingSettings):
     """Longer sentences are trained in pieces, but scored whole. Also the Transformer's window."""
     learning_rate: PositiveFloat | None = None  # type: ignore[assignment]
     """The peak rate. It rises from zero during the warm-up, then falls in a line to zero."""
-    weight_decay: NonNegativeFloat = 0.1
-    """Decoupled weight decay of matrices and embeddings."""
+    weight_decay: NonNegativeFloat | None = None  # type: ignore[assignment]
+    """Decoupled weight decay of matrices and embeddings. Unset, it falls as the corpus grows."""
 
     def for_corpus(self, tokens: int) -> Self:
         """These settings, with all that is unset chosen for this many training tokens."""
@@ -77,7 +78,8 @@ class NeuralSettings(ModelSettings, TrainingSettings):
             size=size,
             epochs=regime.epochs,
             dropout=regime.dropout,
-            batch_tokens=256 * max(1, round(math.sqrt(tokens) / 100)),
+            weight_decay=regime.weight_decay,
+            batch_tokens=256 * max(2, round(math.sqrt(tokens) / 100)),
             **self.presets[size]._asdict(),
         )
 
@@ -105,7 +107,7 @@ class LstmSettings(NeuralSettings):
     """An LSTM: the better choice for a few million tokens, and for a CPU."""
 
     presets = {  # noqa: RUF012
-        "small": Preset(64, 192, 1, 0.01),
+        "small": Preset(64, 192, 1, 0.02),
         "medium": Preset(160, 448, 1, 0.01),
         "large": Preset(384, 1024, 2, 0.004),
     }
@@ -122,7 +124,7 @@ class TransformerSettings(NeuralSettings):
     """A Transformer that attends to the last `context` units."""
 
     presets = {  # noqa: RUF012
-        "small": Preset(64, 96, 2, 0.01),
+        "small": Preset(64, 96, 2, 0.015),
         "medium": Preset(160, 192, 3, 0.008),
         "large": Preset(384, 512, 6, 0.003),
     }

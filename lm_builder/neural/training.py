@@ -15,8 +15,9 @@ from segmentation.training.devices import device_of
 from segmentation.training.loop import Task, fit
 from segmentation.training.settings import TrainingSettings
 
-_BUCKETS = 4
-"""A batch of one length would teach that all sentences end there."""
+_MOST_BUCKETS = 4
+"""An update of one length would teach that all sentences end there."""
+_LEAST_BUCKET_TOKENS = 256
 _HIDDEN_SINGLETONS = 0.5
 """How often a unit seen once is read as `<unk>`, so that the network learns to go on after one."""
 
@@ -51,7 +52,7 @@ def train_network(
         loss,
         dev_word_perplexity,
         "dev word perplexity",
-        buckets=_BUCKETS,
+        buckets=min(max(2, (settings.batch_tokens or 0) // _LEAST_BUCKET_TOKENS), _MOST_BUCKETS),
         distributed=True,
     )
     return fit(network, task, settings, units.seed, units.checkpoints)

@@ -12,7 +12,7 @@ from corpora.stored import Stored
 from segmentation.bilstm_crf.network import NO_TAG, Network
 from segmentation.bilstm_crf.settings import BilstmCrfSettings
 from segmentation.encoder_decoder.encoder import PADDING, SymbolTable
-from segmentation.encoder_decoder.settings import EncoderSettings, running_device
+from segmentation.encoder_decoder.settings import EncoderSettings
 from segmentation.gold.reader import Analysis
 from segmentation.graphemes import Graphemes
 from segmentation.segmenter import Cuts, Segmenter, TrainingWords
@@ -21,6 +21,7 @@ from segmentation.tagging import cuts_where, start_probabilities, tags_of
 from segmentation.training.batches import Indices, length_batches, padded
 from segmentation.training.devices import choose_device, device_of, seeded
 from segmentation.training.loop import Task, fit
+from segmentation.training.settings import running_device
 from segmentation.training.weights import load_weights, save_weights
 
 _DESCRIPTION, _WEIGHTS = "bilstm-crf.json", "bilstm-crf.safetensors"

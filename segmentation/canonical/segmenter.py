@@ -7,11 +7,11 @@ from pathlib import Path
 from corpora.stored import Stored
 from segmentation.canonical.settings import Seq2seqSettings
 from segmentation.encoder_decoder.model import EncoderDecoder, Hypothesis
-from segmentation.encoder_decoder.settings import running_device
 from segmentation.gold.alignment import align
 from segmentation.gold.scores import score_segmenter
 from segmentation.graphemes import Graphemes
 from segmentation.segmenter import Cuts, Segmenter, TrainingWords
+from segmentation.training.settings import running_device
 
 _LEXICON_FILE = "morphemes.json"
 _SEARCH_MARGIN = 10.0

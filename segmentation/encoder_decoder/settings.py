@@ -4,7 +4,7 @@ from typing import Annotated, Self
 
 from pydantic import Field, PositiveFloat
 
-from segmentation.training.settings import Device, Share, TrainingSettings
+from segmentation.training.settings import Share, TrainingSettings
 
 Width = Annotated[int, Field(ge=2, le=2048)]
 
@@ -40,8 +40,3 @@ class EncoderDecoderSettings(EncoderSettings):
 
     decoder_width: Width = 96
     """The size of the decoder's state."""
-
-
-def running_device(settings: TrainingSettings) -> Device:
-    """Where a loaded network runs. One that was trained on a GPU does not need one."""
-    return "cpu" if settings.device == "cpu" else "auto"

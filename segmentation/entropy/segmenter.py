@@ -9,13 +9,13 @@ import numpy as np
 from corpora.stored import Stored
 from corpora.tokens import Floats
 from segmentation.encoder_decoder.encoder import SymbolTable
-from segmentation.encoder_decoder.settings import running_device
 from segmentation.entropy.models import CharacterModels
 from segmentation.entropy.settings import EntropySettings
 from segmentation.graphemes import Graphemes
 from segmentation.segmenter import Cuts, Segmenter, TrainingWords
 from segmentation.training.devices import choose_device, seeded
 from segmentation.training.loop import Task, fit
+from segmentation.training.settings import running_device
 from segmentation.training.weights import load_weights, save_weights
 
 _DESCRIPTION, _WEIGHTS = "entropy.json", "entropy.safetensors"

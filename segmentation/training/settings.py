@@ -37,3 +37,8 @@ class TrainingSettings(Settings):
         return self.model_copy(
             update={key: value for key, value in defaults.items() if getattr(self, key) is None}
         )
+
+
+def running_device(settings: TrainingSettings) -> Device:
+    """Where a stored model runs. One that was trained on a GPU does not need one."""
+    return "cpu" if settings.device == "cpu" else "auto"

@@ -2,12 +2,13 @@
 
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import torch
 from safetensors import SafetensorError
 from safetensors.torch import load, save
 from torch import Tensor, nn
+from torch.overrides import TorchFunctionMode
 
 from corpora.errors import InputError
 from corpora.files import open_input, open_output
@@ -48,9 +49,9 @@ def save_weights(model: nn.Module, path: Path) -> None:
 def load_weights(build: Callable[[], Network], path: Path) -> Network:
     """Build a model and fill it from a file. It comes back on the CPU, in evaluation mode."""
     stored = read_tensors(path)
-    with torch.random.fork_rng([]):
-        model = build()
-    expected = model.state_dict()
+    # Shapes come first and take no memory, since damaged settings can ask for any amount.
+    with torch.device("meta"), _WithoutNormalDraws():
+        expected = build().state_dict()
     for name in sorted(stored.keys() | expected.keys()):
         found, wanted = _describe(stored.get(name)), _describe(expected.get(name))
         if found != wanted:
@@ -61,8 +62,19 @@ def load_weights(build: Callable[[], Network], path: Path) -> Network:
             )
         if not stored[name].isfinite().all():
             raise InputError(f"{name} holds values that are not finite; train again", path)
+    with torch.random.fork_rng([]):
+        model = build()
     model.load_state_dict(stored)
     return model.eval()
+
+
+class _WithoutNormalDraws(TorchFunctionMode):
+    """On the meta device `normal_` does nothing, but takes over a second to import."""
+
+    def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        if func is nn.init.normal_:
+            return kwargs["tensor"]
+        return func(*args, **(kwargs or {}))
 
 
 def _describe(tensor: Tensor | None) -> str:

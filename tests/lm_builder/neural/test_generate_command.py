@@ -1,5 +1,5 @@
+from lm_builder.generation import generate_sentences
 from lm_builder.model import Model
-from lm_builder.neural.generation import generate_sentences
 from lm_builder.ngram.estimate import estimate
 
 

@@ -69,11 +69,12 @@ def test_no_position_sees_the_future(model):
         assert not np.allclose(changed[shared:], scores[shared:])
 
 
-def test_padding_and_batch_size_do_not_change_a_score(neural):
+def test_padding_and_batch_size_do_not_change_a_score(neural, monkeypatch):
     text = random_text(neural, [3, 0, 30, 1, 12, 12, 7])
     alone = [neural.log10_probabilities(text.select(np.array([i]))) for i in range(len(text))]
     for batch_tokens in (1, 30, 10_000):
-        together = scoring.score_text(neural.network, text, batch_tokens)
+        monkeypatch.setitem(scoring._BATCH_TOKENS, "cpu", batch_tokens)
+        together = neural.log10_probabilities(text)
         np.testing.assert_allclose(together, np.concatenate(alone), atol=1e-5)
 
 
@@ -195,7 +196,7 @@ def test_a_saved_model_scores_alike(model, units, tmp_path):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"width": 64}, "different models"),
+        ({"width": 8192, "layers": 48}, "different models"),
         ({"width": -1}, r"network\.json.*width.*restore"),
         ({"type": "gru"}, r"network\.json"),
     ],
@@ -212,24 +213,25 @@ def test_changed_settings_files_are_refused(lstm, tmp_path, change, message):
 def test_a_model_from_a_gpu_loads_anywhere(lstm, tmp_path):
     lstm.save(tmp_path)
     path = tmp_path / "network.json"
-    path.write_text(path.read_text().replace('"auto"', '"cuda"'))
+    path.write_text(path.read_text().replace('"cpu"', '"cuda"'))
     assert LstmSettings(device="cuda").load(tmp_path, lstm.units).settings.device == "cuda"
 
 
 def test_a_killed_training_resumes_to_the_same_model(neural, units, tmp_path, monkeypatch):
     resumable = replace(units, checkpoints=tmp_path)
-    update = loop.Optimizer.step
+    update, numbers = loop.Optimizer.step, []
 
-    def update_until_killed(optimizer, number, total):
-        if number > 0.6 * total:
+    def update_and_die_once(optimizer, number, total):
+        numbers.append(number)
+        if len(numbers) == total // 2 + 3:
             raise KeyboardInterrupt
         update(optimizer, number, total)
 
-    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(loop.Optimizer, "step", update_until_killed)
+    monkeypatch.setattr(loop.Optimizer, "step", update_and_die_once)
+    with pytest.raises(KeyboardInterrupt):
         neural.settings.train(resumable, {})
-    assert list(tmp_path.iterdir())
     resumed = neural.settings.train(resumable, {})
+    assert len(numbers) == numbers[-1] + 3
     assert resumed.summary() == neural.summary()
     assert all(map(torch.equal, resumed.network.parameters(), neural.network.parameters()))
 

@@ -11,7 +11,6 @@ from lm_builder.neural.augment import AugmentedSettings
 from lm_builder.neural.legal import legal_sentences
 from lm_builder.neural.settings import LstmSettings
 from lm_builder.ngram.estimate import estimate
-from lm_builder.ngram.settings import NgramSettings
 from lm_builder.registry import MODELS
 from segmentation.marking import STYLES, Marking
 
@@ -60,8 +59,8 @@ def test_no_legal_sample_gives_a_message(lstm):
 def test_augmentation_pours_the_neural_models_knowledge_into_ngrams(lstm, units, tmp_path):
     few = replace(units, train=units.train.select(np.arange(40)))
     plain = estimate(few.train, 4)
-    settings = AugmentedSettings(ngram=NgramSettings(order=4), multiple=200)
-    whole = settings.train(few, {"neural": lstm, "ngram": plain})
+    settings = AugmentedSettings(order=4, multiple=200)
+    whole = settings.train(few, {"neural": lstm})
     small = settings.model_copy(update={"max_ngrams": plain.ngrams}).train(few, {"whole": whole})
     small.save(tmp_path)
     small = settings.load(tmp_path, small.units)
@@ -79,4 +78,4 @@ def test_parts_equal_the_rows_that_they_can_share():
     pruned = MODELS.parse({"type": "augmented", "neural": {"size": "small"}, "max_ngrams": 99})
     (whole,) = pruned.parts().values()
     assert whole.max_ngrams is None
-    assert whole.parts() == {"neural": LstmSettings(size="small"), "ngram": NgramSettings()}
+    assert whole.parts() == {"neural": LstmSettings(size="small")}
