@@ -62,10 +62,10 @@ def _read_rows(text: str, rules: Transducer) -> list[_Row]:
         if line.strip() == "--":
             states.clear()
         elif line.strip():
-            cells = line.rstrip("\t").split("\t") if "\t" in line else line.split()
+            cells = _cells(line)
             is_arc = len(cells) > 2
             weight = _weight(cells[4:] if is_arc else cells[1:])
-            names = [cell.strip() for cell in cells[: 1 + is_arc]]
+            names = cells[: 1 + is_arc]
             if weight is None or len(cells) == 3 or not all(map(str.isdecimal, names)):
                 raise InputError(
                     "expected source, target, input, output and an optional weight, or a final "
@@ -87,6 +87,13 @@ def _read_rows(text: str, rules: Transducer) -> list[_Row]:
     if not any(row.target == FINAL for row in rows):
         raise InputError("has no final state, so it is empty or cut short; export it", rules.path)
     return rows
+
+
+def _cells(line: str) -> list[str]:
+    """Between tabs, a space alone is a symbol; around anything else it is padding."""
+    if line.count("\t") < 3:
+        return line.split()
+    return [cell.strip(" ") or cell[:1] for cell in line.rstrip("\t").split("\t")]
 
 
 def _weight(cells: list[str]) -> float | None:

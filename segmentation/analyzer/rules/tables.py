@@ -12,6 +12,7 @@ from segmentation.analyzer.rules.arcs import FINAL, START, Arc
 from segmentation.analyzer.rules.transducer import Transducer
 from segmentation.segmenter import Cuts
 
+_QUOTED = re.compile(r'^"([^"]*)"$')
 _TAGS = re.compile(r"(?:<[^<>]+>)+")
 _READING = re.compile(r"[^<>]+<[^<>]+>.*")
 _FEATURES = re.compile(r"[A-Z][A-Z.]*(?:;[^;<>\s]+)*")
@@ -25,7 +26,7 @@ def parse_table(text: str, path: Path) -> list[Analysis]:
     for number, line in enumerate(text.split("\n"), 1):
         if not line.strip() or line.startswith("#"):
             continue
-        cells = [cell.strip() for cell in line.rstrip().split("\t")]
+        cells = [_QUOTED.sub(r"\1", cell.strip()) for cell in line.rstrip().split("\t")]
         rows += 1
         if layout is None:
             layout = next((name for name, read in _LAYOUTS.items() if any(read(cells))), None)
@@ -83,7 +84,7 @@ def _unimorph(cells: list[str]) -> Iterator[Analysis]:
 
 
 def _stem_and_suffix(cells: list[str]) -> Iterator[Analysis]:
-    if 3 <= len(cells) <= 6 and all(cells[:2]) and _TAGS.fullmatch(cells[2]):
+    if len(cells) >= 3 and all(cells[:2]) and _TAGS.fullmatch(cells[2]):
         if len(cells) == 3:
             yield _uncut(cells[0], cells[1] + cells[2])
         elif (cuts := _cuts_of(cells[0], cells[3:5])) is not None:
@@ -114,7 +115,7 @@ def _underlying(cells: list[str]) -> Iterator[Analysis]:
 
 
 _LAYOUTS: dict[str, Callable[[list[str]], Iterator[Analysis]]] = {
-    "form, lemma, <tags>, and optionally stem, suffix and paradigm": _stem_and_suffix,
+    "form, lemma, <tags>, and optionally stem and suffix, which join to the form": _stem_and_suffix,
     "form, lemma<tags>, and optionally the form with ^ at its cuts": _form_and_reading,
     "root(N)^[Tags], form, the form with ^ at its cut, and other analyses": _underlying,
     "lemma, form, UniMorph features such as N;PL": _unimorph,

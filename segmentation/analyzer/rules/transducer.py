@@ -116,6 +116,8 @@ class Transducer:
                 seen.add(path[:-1])
                 self._check_effort(text, len(paths), len(trail))
             by_text, lengths, silent, final = index[state]
+            if position < end and text[position] not in lengths and not silent:
+                continue
             with_cut = (*cuts, position) if 0 < position < end and position not in cuts else cuts
             if position == end:
                 all_read = True

@@ -15,6 +15,7 @@ from segmentation.analyzer.scores import accuracy, coverage
         ("city\tcities\tN;PL", "city<N><PL>", "cit ies"),
         ("cities\tcity\t<n><pl>\tciti\tes\tcity__n", "city<n><pl>", "citi es"),
         ("form\tlemma\ttags\ncities\tcity\t<n><pl>", "city<n><pl>", "cit ies"),
+        ('"cities"\t"city"\t"<n><pl>"', "city<n><pl>", "cit ies"),
         ("cities\tcity<n><pl>\tcit^ie^s", "city<n><pl>", "cit ie s"),
         ("city(N)^[Abs.Pl]\tcities\tciti^es\t", "city<N><Abs><Pl>", "citi es"),
     ],
