@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from lm_builder.neural.model import NeuralModel
     from lm_builder.ngram.model import NgramModel
 
-_DEFAULT_MULTIPLES = (2, 20)
+_DEFAULT_MULTIPLES = (2, 15)
 _DEFAULT_SAMPLED_UNITS = 50_000_000
 
 
@@ -28,7 +28,7 @@ class AugmentedSettings(CompositeSettings):
     order: int = Field(6, ge=1, le=100)
     """The longest n-gram."""
     multiple: float | None = Field(None, gt=0, le=10_000)
-    """How many times the corpus to sample. Unset: 20, less beyond 50M units, but at least 2."""
+    """How many times the corpus to sample. Unset: 15, less beyond 50M units, but at least 2."""
     max_ngrams: PositiveInt | None = None
     """Prune the mixture to at most this many n-grams. A list of sizes shares one sampling."""
 

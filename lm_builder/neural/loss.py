@@ -24,7 +24,7 @@ def summed_loss(network: Network, features: Tensor, targets: Tensor) -> Tensor:
     """The smoothed cross-entropy of `[positions, embedding]` features, summed."""
     weights, bias = network.embedding.weight, network.output_bias()
     if features.is_cpu:
-        normalizers = _LogNormalizerSum.apply(features, weights, bias)
+        normalizers = _LogNormalizerSum.apply(features, weights, bias)  # type: ignore[no-untyped-call]
     else:
         normalizers = functional.linear(features, weights, bias).float().logsumexp(-1).sum()
     wanted = (features * network.embedding(targets)).sum() + bias.index_select(0, targets).sum()

@@ -22,7 +22,9 @@ class LstmNetwork(Network):
 
     def encode(self, inputs: Tensor, state: State | None) -> tuple[Tensor, State]:
         before = state and tuple(part.transpose(0, 1).contiguous() for part in state)
-        outputs, after = self.lstm(inputs.transpose(0, 1), before)
+        # The recurrence stays in float32: not every backend has it in bfloat16.
+        with torch.autocast(inputs.device.type, enabled=False):
+            outputs, after = self.lstm(inputs.transpose(0, 1).float(), before)
         features = self.output_norm(self.projection(self.dropout(outputs)))
         return features.transpose(0, 1), tuple(part.transpose(0, 1) for part in after)
 

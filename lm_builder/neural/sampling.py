@@ -53,7 +53,8 @@ class _Sampler:
         growing = torch.arange(number, device=self._device)
         units = torch.full_like(growing, SENTENCE_START_ID)
         state: State | None = None
-        drawn, owners = [], []
+        drawn: list[Tensor] = []
+        owners = []
         while len(growing) and len(drawn) < MAX_SAMPLED_UNITS:
             units, state = self._step(units, state)
             going_on = (units != SENTENCE_END_ID).nonzero().flatten()

@@ -74,7 +74,10 @@ class _Block(nn.Module):
         if window is not None:
             keys_values = torch.cat([window, keys_values], -2)
         attended = functional.scaled_dot_product_attention(
-            queries.squeeze(2).transpose(1, 2), *keys_values.unbind(1), attn_mask=visible
+            queries.squeeze(2).transpose(1, 2),
+            keys_values[:, 0],
+            keys_values[:, 1],
+            attn_mask=visible,
         )
         hidden = hidden + self.dropout(self.attention_out(attended.transpose(1, 2).flatten(2)))
         expanded = functional.gelu(self.feed_in(self.feed_norm(hidden)))

@@ -27,15 +27,19 @@ def orthogonalized(matrix: Tensor) -> Tensor:
         return orthogonalized(matrix.T).T
     matrix = matrix / (matrix.norm() + _EPSILON)
     gram = matrix @ matrix.T
-    linear, cubic, quintic = _NEWTON_SCHULZ
-    transform = None
-    for remaining in reversed(range(_NEWTON_SCHULZ_STEPS)):
-        factor = torch.addmm(gram, gram, gram, beta=cubic, alpha=quintic)
-        factor.diagonal().add_(linear)
-        transform = factor if transform is None else factor @ transform
-        if remaining:
-            gram = factor @ gram @ factor
+    transform = factor = _newton_schulz_factor(gram)
+    for _ in range(_NEWTON_SCHULZ_STEPS - 1):
+        gram = factor @ gram @ factor
+        factor = _newton_schulz_factor(gram)
+        transform = factor @ transform
     return transform @ matrix
+
+
+def _newton_schulz_factor(gram: Tensor) -> Tensor:
+    linear, cubic, quintic = _NEWTON_SCHULZ
+    factor = torch.addmm(gram, gram, gram, beta=cubic, alpha=quintic)
+    factor.diagonal().add_(linear)
+    return factor
 
 
 class Optimizer:
