@@ -19,6 +19,7 @@ from lm_builder.cli.options import (
     SetOption,
     TextArgument,
     new_app,
+    text_format_of,
 )
 from lm_builder.cli.overrides import parse_overrides
 
@@ -59,15 +60,12 @@ def analyze(
     encoding: EncodingOption = "utf-8",
 ) -> None:
     """Print form, reading, morphs and stage for each reading of each word."""
-    from corpora.formats import TextFormat, read_text
-    from corpora.settings import parse_settings
+    from corpora.formats import read_text
     from segmentation.analyzer.build import load_analyzer
     from segmentation.analyzer.printing import Printer
     from segmentation.analyzer.text import analyze_sentences, sentences_of
 
-    layout = parse_settings(
-        TextFormat, {"format": text_format, "column": column, "encoding": encoding}
-    )
+    layout = text_format_of(text_format, column, encoding)
     chosen = stages.replace(",", " ").split() if stages else []
     analyzer = load_analyzer(grammar, "guesser" in chosen, boundary, surface)
     chooser = None

@@ -15,7 +15,7 @@ from segmentation.analyzer.analysis import STAGES, Analysis, Stage, inner_cuts
 from segmentation.analyzer.guesser import Guesser
 from segmentation.analyzer.rules.att import Side
 from segmentation.analyzer.rules.grammar import Grammar, Kind
-from segmentation.analyzer.settings import HybridSettings, NeuralSettings
+from segmentation.analyzer.settings import FallbackSettings, HybridSettings
 from segmentation.analyzer.stems import Stem, write_stems
 from segmentation.graphemes import Graphemes
 from segmentation.segmenter import Cuts, Segmenter
@@ -32,7 +32,7 @@ class _Description(Stored):
     boundary: str
     surface: Side | None
     guesser: bool
-    neural: NeuralSettings | None
+    neural: FallbackSettings | None
 
 
 @dataclass

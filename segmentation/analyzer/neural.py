@@ -6,9 +6,10 @@ from typing import Self
 
 from segmentation.analyzer.affixes import Affixes
 from segmentation.analyzer.analysis import TAG, Analysis, inner_cuts
-from segmentation.analyzer.settings import NeuralSettings
+from segmentation.analyzer.settings import FallbackSettings
 from segmentation.encoder_decoder.model import EncoderDecoder, Hypothesis
 from segmentation.graphemes import Graphemes
+from segmentation.training.settings import running_device
 
 # No word holds a space, so no mark can be taken for one of the word's own symbols.
 _PREFIX_END, _STEM_END, _CUT, _LEXICAL = " -", " |", " ^", " :"
@@ -26,7 +27,7 @@ class NeuralAnalyzer:
     so a root that the model has not seen costs nothing.
     """
 
-    def __init__(self, model: EncoderDecoder, settings: NeuralSettings, graphemes: Graphemes):
+    def __init__(self, model: EncoderDecoder, settings: FallbackSettings, graphemes: Graphemes):
         self._model, self.settings = model, settings
         self._split = _splitter(settings, graphemes)
 
@@ -34,7 +35,7 @@ class NeuralAnalyzer:
     def train(
         cls,
         analyses: Sequence[Analysis],
-        settings: NeuralSettings,
+        settings: FallbackSettings,
         graphemes: Graphemes,
         seed: int = 0,
         checkpoints: Path | None = None,
@@ -60,12 +61,12 @@ class NeuralAnalyzer:
         self._model.save(folder)
 
     @classmethod
-    def load(cls, folder: Path, settings: NeuralSettings, graphemes: Graphemes) -> Self:
+    def load(cls, folder: Path, settings: FallbackSettings, graphemes: Graphemes) -> Self:
         """Read what `save` wrote."""
-        return cls(EncoderDecoder.load(folder), settings, graphemes)
+        return cls(EncoderDecoder.load(folder, running_device(settings)), settings, graphemes)
 
 
-def _splitter(settings: NeuralSettings, graphemes: Graphemes) -> Split:
+def _splitter(settings: FallbackSettings, graphemes: Graphemes) -> Split:
     return graphemes.split if settings.units == "graphemes" else list
 
 

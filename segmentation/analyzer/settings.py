@@ -37,7 +37,7 @@ GrammarFile = Annotated[
 ]
 
 
-class NeuralSettings(EncoderDecoderSettings):
+class FallbackSettings(EncoderDecoderSettings):
     """The encoder-decoder that answers where the rules are silent."""
 
     forms: Annotated[int, Field(ge=1, le=5_000_000)] = 30_000
@@ -74,7 +74,7 @@ class HybridSettings(BoundedSettings):
     """The stage that follows the rules. Morfessor always comes last."""
     confidence: Annotated[float, Field(ge=0, le=1)] = 0.5
     """The probability that the fallback must give its cuts, or Morfessor cuts the word."""
-    neural: NeuralSettings = Field(default_factory=NeuralSettings)
+    neural: FallbackSettings = Field(default_factory=FallbackSettings)
     """The neural model and its training."""
     morfessor: MorfessorSettings = Field(default_factory=MorfessorSettings)
     """The last stage."""

@@ -40,7 +40,7 @@ def test_a_published_table_gives_back_its_rows(data, name):
     assert set(expand(Grammar.read(path).rules)) == set(rows)
 
 
-def test_scores_match_a_count_by_hand():
+def test_scores_match_known_values():
     gold = parse_table("a\ta<n><sg>\na\ta<v><inf>\nb\tb<n><pl><gen>\nc\tc<n><sg>\n", Path("gold"))
     answers = {
         "a": [Analysis("a", "a<v><inf>"), Analysis("a", "a<adj>")],

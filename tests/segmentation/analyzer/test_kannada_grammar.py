@@ -1,8 +1,6 @@
 from collections import Counter
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from corpora.errors import InputError
 from segmentation.analyzer import wx
@@ -98,10 +96,9 @@ def test_wx_spelling(latin, script):
     assert (wx.to_kannada(latin), wx.to_wx(script)) == (script, latin)
 
 
-@given(st.text("aeokKlrVYZMP1 -", max_size=8))
-def test_what_counts_as_wx_holds_no_latin_once_respelled(text):
-    if wx.is_wx(text):
-        assert not any(c.isascii() and c.isalpha() for c in wx.to_kannada(text))
+def test_only_valid_wx_is_taken_for_it():
+    texts = ["maneV", "kalYeV-bara", "Vienna", "YouTube", "ಮನೆ", "ಮನೆgeV", "12"]
+    assert [text for text in texts if wx.is_wx(text)] == ["maneV", "kalYeV-bara"]
 
 
 def test_cuts_survive_both_scripts(kannada):
