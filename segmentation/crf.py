@@ -14,7 +14,7 @@ from segmentation.crf_features import grapheme_features, morph_features
 from segmentation.graphemes import Graphemes
 from segmentation.linear_chain import LinearChain
 from segmentation.segmenter import Cuts, Segmenter, TrainingWords, morphs_at
-from segmentation.supervised import Examples, TaggerSettings, known_labels
+from segmentation.supervised import BoundarySettings, Examples, known_labels
 from segmentation.tagging import TAGS, best_tags, cuts_where, start_probabilities, tags_of
 
 _MODEL_FILE = "crf.json"
@@ -62,7 +62,7 @@ class CrfSegmenter(Segmenter):
         self._model.write(folder / _MODEL_FILE)
 
 
-class CrfSettings(TaggerSettings):
+class CrfSettings(BoundarySettings):
     """A conditional random field over character n-grams, vowels and case."""
 
     type: Literal["crf"] = "crf"

@@ -65,7 +65,7 @@ class SupervisedSettings(BoundedSettings):
         return Examples(train, dev)
 
 
-class TaggerSettings(SupervisedSettings):
+class BoundarySettings(SupervisedSettings):
     """A method that tags each grapheme with its place in a morph."""
 
     labels: bool = True

@@ -1,4 +1,5 @@
 import os
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -10,6 +11,8 @@ from corpora.demo import DEMO_TEXTS
 
 # Test processes share the cores, and torch threads that spin would starve the others.
 os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
+# A background job ignores Ctrl-C and passes that on to the processes that tests interrupt.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("quick")
 

@@ -6,10 +6,10 @@ from typing import Literal
 from segmentation.encoder_decoder.settings import EncoderSettings
 from segmentation.graphemes import Graphemes
 from segmentation.segmenter import Segmenter, TrainingWords
-from segmentation.supervised import TaggerSettings
+from segmentation.supervised import BoundarySettings
 
 
-class BilstmCrfSettings(TaggerSettings, EncoderSettings):
+class BilstmCrfSettings(BoundarySettings, EncoderSettings):
     """A BiLSTM over graphemes and their n-grams, under a conditional random field."""
 
     type: Literal["bilstm-crf"] = "bilstm-crf"

@@ -88,9 +88,11 @@ class _Tally:
         return 2 * self.right / total if total else 1.0
 
 
-def evaluate_segmenter(trained: "TrainedSegmenter", gold: Path) -> GoldScores:
+def evaluate_segmenter(trained: "TrainedSegmenter", gold: Path | str) -> GoldScores:
     """Score a trained segmenter against a gold file, normalised as its own text was."""
-    return score_segmenter(trained.segmenter, read_gold(gold, trained.normalizer), trained.limit)
+    return score_segmenter(
+        trained.segmenter, read_gold(Path(gold), trained.normalizer), trained.limit
+    )
 
 
 def score_segmenter(

@@ -88,7 +88,7 @@ from lm_builder.cli.interrupt import stop_promptly_on_signals
 stop_promptly_on_signals()
 with open_output(Path(sys.argv[1])):
     print("started", flush=True)
-    hashlib.pbkdf2_hmac("sha512", b"", b"", 2**31 - 1)  # Never returns to Python in time.
+    hashlib.pbkdf2_hmac("sha512", b"", b"", 10**8)  # Never returns to Python in time.
 """
 
 

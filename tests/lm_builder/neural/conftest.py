@@ -6,7 +6,7 @@ from lm_builder.language_model import TrainingUnits
 from lm_builder.neural.settings import LstmSettings, TransformerSettings
 from segmentation.marking import Marking
 
-TINY = {"embedding": 16, "width": 32, "epochs": 4, "dropout": 0.05, "batch_tokens": 256}
+TINY = {"embedding": 16, "width": 32, "epochs": 8, "dropout": 0.05, "batch_tokens": 256}
 TINY |= {"learning_rate": 0.01, "weight_decay": 0.1, "device": "cpu"}
 STEMS = {
     "+ak": ["ház", "fal", "vár", "ág", "nyár", "láb", "haj", "vad"],

@@ -18,7 +18,7 @@ HOUSES = row("házakban", ((3, 5), ("N", "PL", "INE"), ("ház", "k", "ban")))
 TREES = row("fák", ((2,), ("N", "PL"), ("fa", "k")))
 
 
-def test_scores_worked_out_on_paper():
+def test_scores_have_their_known_values():
     scores = score_cuts(
         [HOUSES, TREES, TREES],
         {"házakban": (5,), "fák": (2,)},
