@@ -28,8 +28,8 @@ def generate(
     marker: MarkerOption = None,
 ) -> None:
     """Print sentences sampled from a model."""
-    from lm_builder.model import load_model
     from lm_builder.generation import generate_sentences
+    from lm_builder.model import load_model
 
     loaded = load_model(model, marking_of(marking, marker))
     for sentence in generate_sentences(loaded, sentences, seed, units):

@@ -24,7 +24,7 @@ def summed_loss(network: Network, features: Tensor, targets: Tensor) -> Tensor:
     """The smoothed cross-entropy of `[positions, embedding]` features, summed."""
     weights, bias = network.embedding.weight, network.output_bias()
     if features.is_cpu:
-        normalizers = _LogNormalizerSum.apply(features, weights, bias)  # type: ignore[no-untyped-call]
+        normalizers = _LogNormalizerSum.apply(features.float(), weights, bias)  # type: ignore[no-untyped-call]
     else:
         normalizers = functional.linear(features, weights, bias).float().logsumexp(-1).sum()
     wanted = (features * network.embedding(targets)).sum() + bias.index_select(0, targets).sum()
@@ -40,6 +40,8 @@ class _LogNormalizerSum(torch.autograd.Function):
     def forward(context: Any, features: Tensor, weights: Tensor, bias: Tensor) -> Tensor:
         total = features.new_zeros(())
         by_features, by_weights, by_bias = map(torch.zeros_like, (features, weights, bias))
+        if torch.is_autocast_enabled("cpu"):
+            features, weights = features.bfloat16(), weights.bfloat16()
         columns = weights.T.contiguous()
         rows = rows_at_once(len(weights), features.device)
         for block, by_block in zip(features.split(rows), by_features.split(rows), strict=True):
@@ -47,8 +49,8 @@ class _LogNormalizerSum(torch.autograd.Function):
             probabilities = logits.softmax(-1)
             # Any unit's logit and probability give the denominator away.
             total += (logits[:, SENTENCE_END_ID] - probabilities[:, SENTENCE_END_ID].log()).sum()
-            torch.mm(probabilities, weights, out=by_block)
-            by_weights.addmm_(probabilities.T, block)
+            by_block.copy_(probabilities @ weights)
+            by_weights += probabilities.T @ block
             by_bias += probabilities.sum(0)
         context.save_for_backward(by_features, by_weights, by_bias)
         return total

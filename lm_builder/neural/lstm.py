@@ -7,6 +7,7 @@ from lm_builder.neural.network import Network, Reader, State
 from lm_builder.neural.products import ProductMaker
 
 _LAYER_WEIGHTS = ("weight_ih", "bias_ih", "weight_hh", "bias_hh")
+_LEAST_BFLOAT16_WIDTH = 384
 
 
 class LstmNetwork(Network):
@@ -19,11 +20,12 @@ class LstmNetwork(Network):
         self.lstm = nn.LSTM(embedding, width, layers, dropout=dropout if layers > 1 else 0)
         self.projection = nn.Linear(width, embedding, bias=False)
         self.output_norm = nn.LayerNorm(embedding)
+        self.cpu_bfloat16 = width >= _LEAST_BFLOAT16_WIDTH
 
     def encode(self, inputs: Tensor, state: State | None) -> tuple[Tensor, State]:
         before = state and tuple(part.transpose(0, 1).contiguous() for part in state)
-        # The recurrence stays in float32: not every backend has it in bfloat16.
-        with torch.autocast(inputs.device.type, enabled=False):
+        # On a GPU the recurrence stays in float32: not every cuDNN has it in bfloat16.
+        with torch.autocast("cuda", enabled=False):
             outputs, after = self.lstm(inputs.transpose(0, 1).float(), before)
         features = self.output_norm(self.projection(self.dropout(outputs)))
         return features.transpose(0, 1), tuple(part.transpose(0, 1) for part in after)

@@ -24,6 +24,8 @@ class Network(nn.Module, ABC):
 
     sampled_together: ClassVar[int]
     """How many sentences a CPU samples at once; the size of the state limits it."""
+    cpu_bfloat16 = False
+    """Whether its products are large enough to repay rounding their factors, in training."""
 
     def __init__(self, units: int, embedding: int, dropout: float):
         super().__init__()

@@ -54,5 +54,6 @@ def train_network(
         "dev word perplexity",
         buckets=min(max(2, (settings.batch_tokens or 0) // _LEAST_BUCKET_TOKENS), _MOST_BUCKETS),
         distributed=True,
+        cpu_bfloat16=network.cpu_bfloat16,
     )
     return fit(network, task, settings, units.seed, units.checkpoints)

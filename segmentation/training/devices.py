@@ -2,9 +2,11 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
 
 import numpy as np
 import torch
+from llvmlite.binding import get_host_cpu_features
 from torch import nn
 
 from corpora.errors import InputError
@@ -32,10 +34,18 @@ def device_of(model: nn.Module) -> torch.device:
     return next(model.parameters()).device
 
 
-def training_precision(device: torch.device) -> torch.autocast:
-    """bfloat16 on a GPU that has it in hardware; float32 elsewhere."""
-    native = device.type == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
+def training_precision(device: torch.device, cpu_bfloat16: bool) -> torch.autocast:
+    """bfloat16 where the hardware has it, and on a CPU only if asked for; float32 elsewhere."""
+    if device.type == "cuda":
+        native = torch.cuda.is_bf16_supported(including_emulation=False)
+    else:
+        native = cpu_bfloat16 and _cpu_has_bfloat16()
     return torch.autocast(device.type, torch.bfloat16, enabled=native)
+
+
+@cache
+def _cpu_has_bfloat16() -> bool:
+    return bool(get_host_cpu_features().get("avx512bf16"))
 
 
 def torch_seed(*numbers: int) -> int:

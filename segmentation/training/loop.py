@@ -40,6 +40,8 @@ class Task:
     """The batches of different lengths that share one update, so that it is less biased."""
     distributed: bool = False
     """Under `torchrun` every rank trains this task, and they share each batch."""
+    cpu_bfloat16: bool = False
+    """The model trains faster in bfloat16 on a CPU that has it."""
 
 
 def fit(
@@ -146,7 +148,7 @@ class _Run:
         tokens = max(1, sum(int(self._lengths[batch].sum()) for batch in batches))
         # Seeding each update anew leaves no random state for a checkpoint to hold.
         with seeded(self._seed, number, ranks.rank()):
-            with training_precision(self._device):
+            with training_precision(self._device, self._task.cpu_bfloat16):
                 loss = self._objective(batches) / tokens
             loss.backward()
         self._optimizer.step(number, total)

@@ -130,6 +130,18 @@ def test_the_blockwise_loss_is_torchs_cross_entropy(lstm, monkeypatch):
     )
 
 
+def test_the_loss_in_bfloat16_has_nearly_the_same_gradient(lstm):
+    network = lstm.network
+    with seeded(0):
+        features, targets = torch.randn(150, 16, requires_grad=True), torch.randint(2, 20, [150])
+    inputs = [features, network.embedding.weight, network.bias]
+    exact = torch.autograd.grad(summed_loss(network, features, targets), inputs)
+    with torch.autocast("cpu", torch.bfloat16):
+        loss = summed_loss(network, features, targets)
+    for found, expected in zip(torch.autograd.grad(loss, inputs), exact, strict=True):
+        assert 0 < (found - expected).norm() < 0.02 * expected.norm()
+
+
 @pytest.mark.parametrize(("product", "tolerance"), [(exact_product, 1e-4), (quick_product, 0.15)])
 @torch.no_grad()
 def test_the_samplers_reader_agrees_with_the_network(neural, product, tolerance):
