@@ -21,6 +21,8 @@ MODELS = {
     "LSTM + 6-gram": {"type": "interpolate"},
     "augmented": {"type": "augmented"},
     "augmented, 400k": {"type": "augmented", "max_ngrams": BUDGET},
+    # A handful of sampled sentences: what the smoothing alone is worth.
+    "no samples, 400k": {"type": "augmented", "multiple": 0.0001, "max_ngrams": BUDGET},
 }
 TRANSFORMER = {"type": "transformer", "epochs": 3}
 TRANSFORMER_MODELS = {

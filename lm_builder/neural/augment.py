@@ -7,8 +7,6 @@ from typing import TYPE_CHECKING, Literal, cast
 
 from pydantic import Field, PositiveInt
 
-from corpora.progress import log
-from corpora.tokens import TokenText
 from lm_builder.language_model import LanguageModel, ModelSettings, TrainingUnits
 from lm_builder.neural.composite import CompositeSettings
 from lm_builder.ngram.settings import NgramSettings
@@ -45,12 +43,14 @@ class AugmentedSettings(CompositeSettings):
             from lm_builder.ngram.prune import prune
 
             return prune(cast("NgramModel", parts["whole"]), self.max_ngrams)
+        from lm_builder.neural.blend import blend
         from lm_builder.neural.sampled_text import sampled_text
 
         neural = cast("NeuralModel", parts["neural"])
         sentences = math.ceil(self._multiple(len(units.train.ids)) * len(units.train))
         samples = sampled_text(neural, sentences, units.marking, units.seed, units.checkpoints)
-        return self._mixture([samples, *(units.sources.values() or [units.train])], units)
+        real = list(units.sources.values()) or [units.train]
+        return blend(real, samples, units.dev, self.order, units.memory)
 
     def load(self, folder: Path, units: Sequence[str]) -> LanguageModel:
         return NgramSettings().load(folder, units)
@@ -58,22 +58,3 @@ class AugmentedSettings(CompositeSettings):
     def _multiple(self, training_units: int) -> float:
         least, most = _DEFAULT_MULTIPLES
         return self.multiple or min(max(_DEFAULT_SAMPLED_UNITS / training_units, least), most)
-
-    def _mixture(self, texts: Sequence[TokenText], units: TrainingUnits) -> "NgramModel":
-        """Mixes a model of each text's recurring contexts, with discounts and weights from dev.
-
-        Whole Kneser-Ney models mix as well as these, but lose far more when they are pruned.
-        """
-        from lm_builder.ngram.budget import candidate_graph
-        from lm_builder.ngram.graph import BYTES_PER_NODE, check_memory, model_of
-        from lm_builder.ngram.mix import fit_weights, mix
-
-        vocabulary, memory = units.train.vocabulary, units.memory
-        graphs = (
-            candidate_graph(text, units.dev, self.order, len(vocabulary), memory) for text in texts
-        )
-        models = [model_of(graph, vocabulary) for graph in graphs]
-        check_memory(BYTES_PER_NODE * sum(model.ngrams for model in models), memory)
-        weights = fit_weights(models, units.dev)
-        log.info(f"The n-grams of the samples get a weight of {weights[0]:.2f}.")
-        return mix(models, weights)

@@ -32,9 +32,7 @@ class Classes(NamedTuple):
 def classify(graph: Graph, counts: Ids, text: TokenText) -> Classes:
     """Grade each n-gram `hw` by traits that tell how far its count can be trusted."""
     parent, suffix, size = graph.parent, graph.suffix, len(counts)
-    # An n-gram counts once for each stored extension to the left, and in full elsewhere.
-    adjusted = counts - np.bincount(suffix, counts - 1, size)
-    adjusted[[ROOT, START_NODE]] = 0
+    adjusted = adjusted_counts(graph, counts)
     totals = np.bincount(parent, adjusted, size).clip(1)
     followers = np.bincount(parent, minlength=size).clip(1)
     seen = counts.clip(1).astype(np.float32)
@@ -49,9 +47,16 @@ def classify(graph: Graph, counts: Ids, text: TokenText) -> Classes:
         _grade(seen / adjusted.clip(1), 4, 1.5),  # how tied `hw` is to longer contexts,
         _grade(adjusted, 8)[suffix],  # how common `h'w` is,
         _grade(64 * rate[suffix] / rate, 8),  # how well it foretells `hw`,
-        _grade(_clumping(graph, seen, text), 6, 2.5),  # and whether `hw` is a local topic.
+        _grade(clumping(graph, seen, text), 6, 2.5),  # and whether `hw` is a local topic.
     ]
     return Classes(adjusted / totals[parent], *_number_combinations(traits))
+
+
+def adjusted_counts(graph: Graph, counts: Ids) -> Floats:
+    """An n-gram counts once for each stored extension to the left, and in full elsewhere."""
+    adjusted: Floats = counts - np.bincount(graph.suffix, counts.clip(1) - 1, len(counts))
+    adjusted[[ROOT, START_NODE]] = 0
+    return adjusted
 
 
 def _grade(values: NDArray[np.number], grades: int, per_doubling: float = 1.0) -> NDArray[np.uint8]:
@@ -60,7 +65,7 @@ def _grade(values: NDArray[np.number], grades: int, per_doubling: float = 1.0) -
     return scaled.clip(None, grades - 1).astype(np.uint8)
 
 
-def _clumping(graph: Graph, counts: NDArray[np.float32], text: TokenText) -> NDArray[np.float32]:
+def clumping(graph: Graph, counts: NDArray[np.float32], text: TokenText) -> NDArray[np.float32]:
     """How many stretches of the text would hold each n-gram by chance, over how many do."""
     stretches = np.zeros(len(counts), np.uint8)
     for nodes in matches(graph, padded_ids(text)):

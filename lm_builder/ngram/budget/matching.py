@@ -1,14 +1,20 @@
 """Finding the n-grams of a text in a graph."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from corpora.compiled import kernel
-from corpora.tokens import Ids, offsets_of
+from corpora.reserved import SENTENCE_START_ID, UNKNOWN_ID
+from corpora.tokens import Ids, TokenText, offsets_of
 from lm_builder.ngram.automaton import ROOT
 from lm_builder.ngram.graph import Graph
+from lm_builder.ngram.scoring import padded_ids
 from lm_builder.ngram.trie import ABSENT, find_child
+
+_MAX_DEV_UNITS = 200_000
 
 
 def matches(graph: Graph, padded: Ids) -> Iterator[Ids]:
@@ -20,6 +26,34 @@ def matches(graph: Graph, padded: Ids) -> Iterator[Ids]:
     for _ in graph.level_slices[1:]:
         nodes = _lengthen(first_child, graph.tokens, padded, nodes)
         yield nodes
+
+
+class Lookups(NamedTuple):
+    """The units of a text whose context of one order is stored."""
+
+    places: NDArray[np.intp]
+    """Which of the scored units these are."""
+    contexts: Ids
+    nodes: Ids
+    """The root where the context does not list the unit."""
+
+
+def lookups(graph: Graph, dev: TokenText, knows_unknown: bool) -> list[Lookups]:
+    """What scoring a sample of `dev` reads at each order. The first has every scored unit."""
+    padded = padded_ids(dev.select(np.arange(0, len(dev), 1 + len(dev.ids) // _MAX_DEV_UNITS)))
+    scored = padded != SENTENCE_START_ID
+    if not knows_unknown:
+        # Unknown words are priced apart; they must not drain the known ones.
+        scored &= padded != UNKNOWN_ID
+    numbers = np.cumsum(scored) - 1
+    is_context = np.bincount(graph.parent[1:], minlength=len(graph.parent)) > 0
+    found = []
+    places, contexts = np.flatnonzero(scored), np.full(len(padded), ROOT, np.int32)
+    for nodes in matches(graph, padded):
+        found.append(Lookups(numbers[places], contexts[places], nodes[places]))
+        contexts = np.roll(nodes, 1)
+        places = places[(contexts[places] != ROOT) & is_context[contexts[places]]]
+    return found
 
 
 @kernel

@@ -45,13 +45,17 @@ def uniform_probability(graph: Graph) -> float:
 
 def smooth(graph: Graph, classes: Classes, discounts: Floats) -> None:
     """Fill in the probabilities and back-off weights of a graph."""
-    taken = classes.share * discounts[classes.of_node]
+    interpolate(graph, classes.share, classes.share * discounts[classes.of_node])
+
+
+def interpolate(graph: Graph, share: Floats, taken: Floats) -> None:
+    """Give each n-gram its share of its context, less what is taken for the shorter context."""
     backoff, probability = graph.backoff, graph.probability
     backoff[:] = np.bincount(graph.parent, taken, len(taken))
     backoff[backoff == 0] = 1
     probability[ROOT] = uniform_probability(graph)
     for level in graph.level_slices:
         from_below = backoff[graph.parent[level]] * probability[graph.suffix[level]]
-        probability[level] = classes.share[level] - taken[level] + from_below
+        probability[level] = share[level] - taken[level] + from_below
     probability[START_NODE] = SMALLEST
     probability[ROOT] = backoff[ROOT] = 0

@@ -5,23 +5,20 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from corpora.reserved import SENTENCE_START_ID, UNKNOWN_ID
+from corpora.reserved import UNKNOWN_ID
 from corpora.tokens import Floats, Ids, TokenText
-from lm_builder.ngram.automaton import ROOT
 from lm_builder.ngram.budget.classes import Classes
-from lm_builder.ngram.budget.matching import matches
+from lm_builder.ngram.budget.matching import lookups
 from lm_builder.ngram.budget.smoothing import Discounting, uniform_probability
 from lm_builder.ngram.graph import Graph
-from lm_builder.ngram.scoring import padded_ids
 
-_MAX_DEV_UNITS = 200_000
 _STEPS = 20
 _FIRST_STEP = 0.15
 _PRIOR_PRECISION = 4.0
 """Pulls each effect towards 0, so that a small dev text leaves the usual discounts."""
 
 
-class _Lookups(NamedTuple):
+class _Order(NamedTuple):
     """The held-out units whose context of one order is stored."""
 
     places: NDArray[np.intp]
@@ -35,25 +32,13 @@ class HeldOut:
     """All that the likelihood of a text depends on, so that tuning never walks the graph."""
 
     def __init__(self, graph: Graph, classes: Classes, dev: TokenText):
-        padded = padded_ids(dev)
-        scored = padded != SENTENCE_START_ID
-        if not classes.share[UNKNOWN_ID + 1]:
-            # Unknown words are priced apart; they must not drain the known ones.
-            scored &= padded != UNKNOWN_ID
-        self._uniform = np.full(len(padded), uniform_probability(graph))
-        is_context = np.bincount(graph.parent[1:], minlength=len(graph.parent)) > 0
-        found = []
-        places, contexts = np.flatnonzero(scored), np.full(len(padded), ROOT, np.int32)
-        for nodes in matches(graph, padded):
-            found.append((places, contexts[places], nodes[places]))
-            contexts = np.roll(nodes, 1)
-            places = places[(contexts[places] != ROOT) & is_context[contexts[places]]]
-
+        found = lookups(graph, dev, bool(classes.share[UNKNOWN_ID + 1]))
+        self._uniform = np.full(len(found[0].places), uniform_probability(graph))
         used = np.zeros(len(graph.parent), np.bool_)
         used[np.concatenate([contexts for _, contexts, _ in found])] = True
         numbers = np.cumsum(used) - 1
         self._orders = [
-            _Lookups(places, numbers[contexts], classes.share[nodes], classes.of_node[nodes])
+            _Order(places, numbers[contexts], classes.share[nodes], classes.of_node[nodes])
             for places, contexts, nodes in found
         ]
         # A back-off weight needs only the share of each class in its context.
@@ -92,8 +77,7 @@ def tune_effects(graph: Graph, classes: Classes, dev: TokenText) -> Floats:
     effects, directions = np.zeros((2, discounting.effect_count))
     if not len(dev):
         return effects
-    sentences = np.arange(0, len(dev), 1 + len(dev.ids) // _MAX_DEV_UNITS)
-    held_out = HeldOut(graph, classes, dev.select(sentences))
+    held_out = HeldOut(graph, classes, dev)
     steps = np.full(len(effects), _FIRST_STEP)
     for _ in range(_STEPS):
         discounts = discounting.discounts(effects)
