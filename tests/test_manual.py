@@ -39,7 +39,8 @@ def demo(tmp_path_factory):
 @pytest.mark.parametrize("page", [page for page in PAGES if blocks_of(page)], ids=lambda p: p.stem)
 def test_the_commands_of_a_page_run(page, demo, hungarian, tmp_path):
     shutil.copytree(hungarian, tmp_path, dirs_exist_ok=True)
-    shutil.copytree(demo, tmp_path / "runs/demo")
+    # Other tests are writing to the cache.
+    shutil.copytree(demo, tmp_path / "runs/demo", ignore=shutil.ignore_patterns("cache"))
     environment = os.environ | {
         "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     }

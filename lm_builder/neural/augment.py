@@ -28,7 +28,7 @@ class AugmentedSettings(CompositeSettings):
     multiple: float | None = Field(None, gt=0, le=10_000)
     """How many times the corpus to sample. Unset: 15, less beyond 50M units, but at least 2."""
     max_ngrams: PositiveInt | None = None
-    """Prune the mixture to at most this many n-grams. A list of sizes shares one sampling."""
+    """Prune the model to at most this many n-grams. A list of sizes shares one sampling."""
 
     def parts(self) -> Mapping[str, ModelSettings]:
         if self.max_ngrams is None:

@@ -54,7 +54,8 @@ def classify(graph: Graph, counts: Ids, text: TokenText) -> Classes:
 
 def adjusted_counts(graph: Graph, counts: Ids) -> Floats:
     """An n-gram counts once for each stored extension to the left, and in full elsewhere."""
-    adjusted: Floats = counts - np.bincount(graph.suffix, counts.clip(1) - 1, len(counts))
+    repeats = np.bincount(graph.suffix, counts.clip(1) - 1, len(counts))
+    adjusted: Floats = np.subtract(counts, repeats, dtype=np.float64)
     adjusted[[ROOT, START_NODE]] = 0
     return adjusted
 

@@ -198,8 +198,19 @@ def test_a_wrong_marking_is_refused(real, claimed, make_model, tmp_path):
 
 
 def test_exporting_again_leaves_no_stale_file_and_keeps_the_users(make_model, letters, tmp_path):
-    export_model(make_model(), "flashlight", tmp_path, ExportOptions(letters))
+    export_model(make_model(), "kaldi", tmp_path, ExportOptions(letters))
+    assert (tmp_path / "HLG.fst").exists()
     (tmp_path / "notes.txt").write_text("mine")
+    export_model(make_model(), "kaldi", tmp_path)
+    assert not (tmp_path / "HLG.fst").exists()
+    assert (tmp_path / "notes.txt").read_text() == "mine"
+
+
+def test_an_export_replaces_neither_another_target_nor_an_edited_file(make_model, tmp_path):
     export_model(make_model(), "arpa", tmp_path)
-    names = {path.name for path in tmp_path.iterdir()}
-    assert names == {"export.json", "lm.arpa", "units.txt", "notes.txt"}
+    with pytest.raises(InputError, match="holds an export for arpa"):
+        export_model(make_model(), "kaldi", tmp_path)
+    (tmp_path / "lm.arpa").write_text("mine")
+    with pytest.raises(InputError, match="edited"):
+        export_model(make_model(), "arpa", tmp_path)
+    assert (tmp_path / "lm.arpa").read_text() == "mine"

@@ -47,7 +47,7 @@ def test_categories_tell_prefixes_stems_and_suffixes_apart(train, morphs):
     generator = random.Random(0)
     stems = ["".join(generator.choices("bdfgklmprt", k=6)) for _ in range(60)]
     forms = itertools.product(["", "un", "ex"], stems, ["", "is", "oy"])
-    segmenter = train(dict.fromkeys(map("".join, forms), 1), "", categories=True)
+    segmenter = train(dict.fromkeys(map("".join, forms), 1), None, categories=True)
     words = [f"un{stems[0]}is", f"{stems[1]}oyis", stems[2]]
     assert morphs(segmenter, words) == [["un", stems[0], "is"], [stems[1], "oy", "is"], [stems[2]]]
     assert segmenter.labels(words) == [["PRE", "STM", "SUF"], ["STM", "SUF", "SUF"], ["STM"]]
