@@ -27,7 +27,7 @@ from segmentation.tokenizer import Tokenizer
 from segmentation.training.batches import padded
 from segmentation.training.devices import device_of
 
-SENTENCES = 1500
+SENTENCES = 6000
 PLAIN_BATCH = 112
 """Sentences, which hold as many tokens as one of our updates."""
 PADDING = -100
