@@ -3,6 +3,7 @@
 import atexit
 import gc
 import importlib
+import os
 import sys
 from io import TextIOWrapper
 from typing import Any, cast
@@ -56,6 +57,8 @@ def main() -> None:
     # Word lists make millions of objects and no cycles; searching them is wasted time.
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)
+    # Otherwise NumPy's idle threads spin on every core for a while after it loads.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "16")
     try:
         app(prog_name="lm-builder")
     except (InputError, OSError, MemoryError) as error:
