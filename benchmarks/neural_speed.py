@@ -109,10 +109,10 @@ def variant_rows(network, text):
     """On one batch of like lengths, so that padding hides nothing; compiling is not counted."""
     batch = text.select(np.argsort(np.abs(text.lengths - 27))[:PLAIN_BATCH])
     losses = {"float32": plain_loss, "torch.compile": torch.compile(plain_loss)}
+    losses["bfloat16"] = bfloat16_loss
     for name, loss in losses.items():
         plain_training(network, batch, loss)
         yield name, rate(lambda f=loss: sum(plain_training(network, batch, f) for _ in range(4)))
-    yield "bfloat16", rate(lambda: plain_training(network, batch, bfloat16_loss))
 
 
 def compare(settings, text, variants):
