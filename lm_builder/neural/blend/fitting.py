@@ -17,7 +17,7 @@ from lm_builder.ngram.budget.smoothing import uniform_probability
 
 _STEPS = 300
 _PEAK_RATE = 0.03
-_PRIOR_PRECISION = 20.0
+_PRIOR_PRECISION = 100.0
 """Pulls each weight towards 0, so that a small dev text changes little."""
 _STAND_INS = 6
 """About this many n-grams of a context, in each text, stand for those that dev does not use."""
