@@ -13,7 +13,7 @@ from corpora.lines import read_lines
 from corpora.paths import expand_paths
 from corpora.settings import parse_settings
 
-CONTENT = gzip.compress("ház\n".encode())
+CONTENT = gzip.compress("ház\n".encode(), mtime=0)
 SHA256 = hashlib.sha256(CONTENT).hexdigest()
 
 
