@@ -42,10 +42,6 @@ def hu_nerkor_units():
     return WordUnits(table, tokenizer.marking).as_modelled(words)
 
 
-def tokens_in(text):
-    return len(text.ids) + len(text)
-
-
 def rate(work):
     """Tokens a second of a function that returns its number of tokens."""
     start = time.perf_counter()
@@ -79,14 +75,14 @@ def plain_training(network, text, loss=plain_loss):
         torch.nn.utils.clip_grad_norm_(network.parameters(), 1)
         optimizer.step()
         optimizer.zero_grad()
-    return tokens_in(text)
+    return text.predicted_tokens
 
 
 @torch.no_grad()
 def plain_scoring(network, text):
     for inputs, targets in plain_batches(text, device_of(network)):
         plain_loss(network, inputs, targets).item()
-    return tokens_in(text)
+    return text.predicted_tokens
 
 
 @torch.no_grad()
@@ -108,8 +104,11 @@ def bfloat16_loss(network, inputs, targets):
 def variant_rows(network, text):
     """On one batch of like lengths, so that padding hides nothing; compiling is not counted."""
     batch = text.select(np.argsort(np.abs(text.lengths - 27))[:PLAIN_BATCH])
-    losses = {"float32": plain_loss, "torch.compile": torch.compile(plain_loss)}
-    losses["bfloat16"] = bfloat16_loss
+    losses = {
+        "float32": plain_loss,
+        "torch.compile": torch.compile(plain_loss),
+        "bfloat16": bfloat16_loss,
+    }
     for name, loss in losses.items():
         plain_training(network, batch, loss)
         yield name, rate(lambda f=loss: sum(plain_training(network, batch, f) for _ in range(4)))
@@ -123,7 +122,7 @@ def compare(settings, text, variants):
 
     def training():
         settings.train(units, {})
-        return tokens_in(text)
+        return text.predicted_tokens
 
     def sampling(*product):
         ids, offsets = sample_sentences(network, network.sampled_together, 0, *product)
@@ -150,7 +149,9 @@ def main():
     variants = parser.parse_args().variants
     corpus = hu_nerkor_units()
     text = corpus.select(np.random.default_rng(0).permutation(len(corpus))[:SENTENCES])
-    kinds = [kind().for_corpus(tokens_in(corpus)) for kind in (LstmSettings, TransformerSettings)]
+    kinds = [
+        kind().for_corpus(corpus.predicted_tokens) for kind in (LstmSettings, TransformerSettings)
+    ]
     rows = (row for settings in kinds for row in compare(settings, text, variants))
     print_table(["tokens a second", "lm-builder", "plain PyTorch"], rows)
 

@@ -85,6 +85,11 @@ class TokenText:
         """The number of tokens in each sentence."""
         return np.diff(self.offsets)
 
+    @property
+    def predicted_tokens(self) -> int:
+        """How many tokens a model predicts: all of them, and each sentence's end."""
+        return len(self.ids) + len(self)
+
     def counts(self) -> NDArray[np.int64]:
         """How often each vocabulary entry occurs."""
         return np.bincount(self.ids, minlength=len(self.vocabulary))

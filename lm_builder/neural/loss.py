@@ -40,7 +40,7 @@ class _LogNormalizerSum(torch.autograd.Function):
     def forward(context: Any, features: Tensor, weights: Tensor, bias: Tensor) -> Tensor:
         total = features.new_zeros(())
         by_features, by_weights, by_bias = map(torch.zeros_like, (features, weights, bias))
-        if torch.is_autocast_enabled("cpu"):
+        if torch.is_autocast_enabled("cpu"):  # Once, where autocast would round for each block.
             features, weights = features.bfloat16(), weights.bfloat16()
         columns = weights.T.contiguous()
         rows = rows_at_once(len(weights), features.device)

@@ -90,7 +90,7 @@ class NeuralSettings(ModelSettings, TrainingSettings):
     def train(self, units: TrainingUnits, parts: Mapping[str, LanguageModel]) -> LanguageModel:
         from lm_builder.neural.model import NeuralModel
 
-        return NeuralModel.train(self.for_corpus(len(units.train.ids) + len(units.train)), units)
+        return NeuralModel.train(self.for_corpus(units.train.predicted_tokens), units)
 
     def load(self, folder: Path, units: Sequence[str]) -> LanguageModel:
         from lm_builder.neural.model import NeuralModel

@@ -31,14 +31,14 @@ def blend(
     real: Sequence[TokenText], samples: TokenText, dev: TokenText, order: int, memory: int | None
 ) -> NgramModel:
     """Holds real contexts and recurring sampled ones, weighed and discounted to suit `dev`."""
-    choose_device("cpu")
+    choose_device("cpu")  # For its limit on threads.
     texts, vocabulary = [*real, samples], samples.vocabulary
     with progress("Counting real and sampled text"):
         # Given twice, every context of the real text recurs.
         graph = grow(TokenText.concatenate([*real, *texts]), order, len(vocabulary), memory)[0]
         evidence = Evidence(graph, texts)
-    real_units = sum(len(text.ids) + len(text) for text in real)
-    samples_weight = _SAMPLES_PRIOR_WEIGHT * min(real_units / (len(samples.ids) + len(samples)), 1)
+    real_units = sum(text.predicted_tokens for text in real)
+    samples_weight = _SAMPLES_PRIOR_WEIGHT * min(real_units / samples.predicted_tokens, 1)
     with seeded(0):
         weigher = Weigher(evidence.width, [1.0] * len(real) + [samples_weight])
     knows_unknown = any(text.counts()[UNKNOWN_ID] for text in real)

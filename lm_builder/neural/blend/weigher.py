@@ -30,7 +30,7 @@ class Weigher(nn.Module):
 
     def forward(self, features: Tensor, counts: Tensor) -> tuple[Tensor, Tensor]:
         """Each n-gram's weighted count, and the share of it that goes to the shorter context."""
-        # Scaling the weights, and not the far larger features, saves most of the time.
+        # Scaling the weights spares a pass over the far larger features.
         weights = torch.cat([self.hidden.weight, self.direct.weight]) / self._spread
         bias = torch.cat([self.hidden.bias, self.output.bias]) - weights @ self._mean
         hidden, direct = torch.addmm(bias, features, weights.T).split(

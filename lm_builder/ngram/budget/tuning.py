@@ -19,7 +19,7 @@ _PRIOR_PRECISION = 4.0
 
 
 class _Order(NamedTuple):
-    """The held-out units whose context of one order is stored."""
+    """The `Lookups` of one order, with each n-gram's share and class in place of its node."""
 
     places: NDArray[np.intp]
     contexts: NDArray[np.intp]

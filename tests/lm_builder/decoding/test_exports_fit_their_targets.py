@@ -204,13 +204,3 @@ def test_exporting_again_leaves_no_stale_file_and_keeps_the_users(make_model, le
     export_model(make_model(), "kaldi", tmp_path)
     assert not (tmp_path / "HLG.fst").exists()
     assert (tmp_path / "notes.txt").read_text() == "mine"
-
-
-def test_an_export_replaces_neither_another_target_nor_an_edited_file(make_model, tmp_path):
-    export_model(make_model(), "arpa", tmp_path)
-    with pytest.raises(InputError, match="holds an export for arpa"):
-        export_model(make_model(), "kaldi", tmp_path)
-    (tmp_path / "lm.arpa").write_text("mine")
-    with pytest.raises(InputError, match="edited"):
-        export_model(make_model(), "arpa", tmp_path)
-    assert (tmp_path / "lm.arpa").read_text() == "mine"

@@ -7,7 +7,7 @@ def test_an_export_replaces_only_its_own_unedited_files(recipe_for, tmp_path):
     model = load_model(tmp_path / run(recipe_for(), tmp_path).best_row.path)
     folder = tmp_path / "exported"
     assert export_model(model, "arpa", folder) == export_model(model, "arpa", folder)
-    with pytest.raises(InputError, match="export for arpa"):
+    with pytest.raises(InputError, match="holds an export for arpa"):
         export_model(model, "flashlight", folder)
     (folder / "units.txt").write_text("edited")
     with pytest.raises(InputError, match="own or edited"):
