@@ -9,9 +9,9 @@ from pathlib import Path
 
 from harness import LM_BUILDER, data_folder, measure, print_table
 
-from lm_builder.decoding.acoustic_tokens import read_tokens
-from lm_builder.decoding.emissions import greedy_text, read_emissions
-from lm_builder.decoding.transcripts import write_lines
+from lm_builder.recognition.acoustic.emissions import greedy_text, read_emissions
+from lm_builder.recognition.acoustic.tokens import read_tokens
+from lm_builder.recognition.transcripts.utterances import write_lines
 
 SYSTEMS = {
     "word 3-gram": ({"type": "word"}, "left", 3),

@@ -13,7 +13,7 @@ from pathlib import Path
 from harness import data_folder, print_table
 
 from corpora.normalize import Normalizer
-from lm_builder.model import load_segmenter
+from lm_builder.models.model import load_segmenter
 from lm_builder.pipeline.run import run
 from segmentation.gold.reader import read_gold
 from segmentation.gold.scores import score_segmenter

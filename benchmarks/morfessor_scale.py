@@ -14,9 +14,9 @@ from harness import LM_BUILDER, measure, print_table
 
 from corpora.normalize import Normalizer
 from segmentation.graphemes import Graphemes
-from segmentation.morfessor.baseline import CompiledEngine
-from segmentation.morfessor.batch import WordBatch
-from segmentation.morfessor.engine import WordList
+from segmentation.methods.morfessor.baseline.engine import WordList
+from segmentation.methods.morfessor.baseline.trainer import CompiledEngine
+from segmentation.methods.morfessor.batch import WordBatch
 
 LARGE, SMALL = 700_000, 70_000
 

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from harness import data_folder, print_table
 
-from corpora.progress import show_messages
+from corpora.support.progress import show_messages
 from lm_builder.pipeline.run import run
 
 BUDGET = 400_000

@@ -15,17 +15,17 @@ from torch.nn import functional
 
 from corpora.corpus import read_corpus
 from corpora.reserved import SENTENCE_END_ID, SENTENCE_START_ID
-from lm_builder.evaluation.scoring import WordUnits
-from lm_builder.language_model import TrainingUnits
+from corpora.support.training.batches import padded
+from corpora.support.training.devices import device_of
+from lm_builder.models.language_model import TrainingUnits
+from lm_builder.models.open_vocabulary import WordUnits
+from lm_builder.models.standalone_segmenter import train_segmenter
 from lm_builder.neural.products import quick_product
 from lm_builder.neural.sampling import sample_sentences
 from lm_builder.neural.scoring import score_text
 from lm_builder.neural.settings import LstmSettings, TransformerSettings
-from lm_builder.segmenters import train_segmenter
-from segmentation.marking import Marking
-from segmentation.tokenizer import Tokenizer
-from segmentation.training.batches import padded
-from segmentation.training.devices import device_of
+from segmentation.units.marking import Marking
+from segmentation.units.tokenizer import Tokenizer
 
 SENTENCES = 6000
 PLAIN_BATCH = 112

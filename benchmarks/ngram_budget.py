@@ -14,7 +14,7 @@ from pathlib import Path
 from harness import LM_BUILDER, measure, print_table
 from unit_texts import word_perplexity, write_units
 
-from lm_builder.ngram.arpa import read_arpa
+from lm_builder.ngram.formats.arpa.reader import read_arpa
 
 ORDER = 6
 # VariKN's growing threshold and count cut-offs; lmplz's pruning counts.

@@ -14,8 +14,8 @@ from pathlib import Path
 from harness import LM_BUILDER, measure, print_table
 from ngram_speed import ORDER, write_units
 
-from lm_builder.ngram.estimate import estimate
-from lm_builder.ngram.units import read_units
+from lm_builder.ngram.estimate.kneser_ney import estimate
+from lm_builder.ngram.formats.unit_text import read_units
 
 MULTIPLES = (1, 3, 10)
 

@@ -11,12 +11,12 @@ from harness import print_table
 from unit_texts import word_perplexity, write_units
 
 from corpora.tokens import TokenText
-from lm_builder.ngram.budget import estimate_within_budget
-from lm_builder.ngram.estimate import estimate
-from lm_builder.ngram.mix import fit_weights, mix
-from lm_builder.ngram.prune import prune
-from lm_builder.ngram.sources import estimate_from_sources
-from lm_builder.ngram.units import read_units
+from lm_builder.ngram.estimate.kneser_ney import estimate
+from lm_builder.ngram.estimate.sources import estimate_from_sources
+from lm_builder.ngram.formats.unit_text import read_units
+from lm_builder.ngram.refit.budget.estimation import estimate_within_budget
+from lm_builder.ngram.refit.mix import fit_weights, mix
+from lm_builder.ngram.refit.prune.rounds import prune
 
 ORDER = 4
 BUDGET = 400_000

@@ -16,7 +16,7 @@ import sentencepiece
 from harness import LM_BUILDER, measure, print_table
 from unit_texts import words_of
 
-from lm_builder.ngram.arpa import read_arpa
+from lm_builder.ngram.formats.arpa.reader import read_arpa
 
 ORDER = 6
 PIECES = 8000

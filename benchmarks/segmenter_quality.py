@@ -14,8 +14,8 @@ from statistics import mean
 
 from harness import data_folder, print_table
 
-from corpora.files import read_json, write_json
 from corpora.normalize import Normalizer
+from corpora.support.files import read_json, write_json
 from segmentation.gold.reader import read_gold
 from segmentation.gold.scores import evaluate_segmenter, score_cuts
 from segmentation.graphemes import Graphemes

@@ -6,7 +6,10 @@ from itertools import accumulate
 
 from harness import data_folder, print_table
 
-from segmentation.analyzer.tagger import Tagger, TaggerSettings, read_tagged, score_tagger
+from segmentation.tagger.model import Tagger
+from segmentation.tagger.scores import score_tagger
+from segmentation.tagger.settings import TaggerSettings
+from segmentation.tagger.tagged_text import read_tagged
 
 SMALL_TOKENS = 7_500
 SMALL_TARGET, FULL_TARGET = 0.767, 0.88

@@ -9,8 +9,8 @@ from corpora.corpus import read_corpus
 from corpora.normalize import Normalizer
 from corpora.tokens import TokenText
 from lm_builder.evaluation.marked_text import score_marked
-from lm_builder.ngram.units import read_units
-from segmentation.marking import Marking
+from lm_builder.ngram.formats.unit_text import read_units
+from segmentation.units.marking import Marking
 
 PIECES = 4000
 

@@ -8,12 +8,12 @@ from pathlib import Path
 
 import numpy as np
 
-from corpora.errors import InputError
-from corpora.formats import TextFormat, read_text
-from corpora.hashing import LINE_END_ID, TokenNumbers
-from corpora.lines import TextBlock
+from corpora.interning import LINE_END_ID, TokenNumbers
 from corpora.normalize import Normalizer
+from corpora.reading.formats.sentences import TextFormat, read_text
+from corpora.reading.lines import TextBlock
 from corpora.reserved import RESERVED, UNKNOWN, UNKNOWN_ID
+from corpora.support.errors import InputError
 from corpora.tokens import Ids, Offsets, TokenText, run_positions
 
 MAX_WORD_CHARACTERS = 1_000

@@ -10,10 +10,10 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import AfterValidator
 
-from corpora.characters import code_points
-from corpora.lines import split_tokens
+from corpora.inspection.characters import code_points
+from corpora.reading.lines import split_tokens
 from corpora.reserved import UNKNOWN
-from corpora.settings import Settings
+from corpora.support.settings import Settings
 
 SENTENCE_MARKS = re.compile(r"</?s>")
 _DOTLESS_I_LANGUAGES = {"tr", "az", "crh", "gag", "tur", "aze"}

@@ -4,8 +4,8 @@ from hashlib import blake2b
 
 import numpy as np
 
-from corpora.errors import InputError
-from corpora.hashing import Hashes, scramble
+from corpora.interning import Hashes, scramble
+from corpora.support.errors import InputError
 from corpora.tokens import TokenText
 
 MIN_DISTINCT_SENTENCES = 3

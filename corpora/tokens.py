@@ -9,8 +9,8 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from corpora.files import read_json, write_json
 from corpora.reserved import RESERVED, UNKNOWN_ID
+from corpora.support.files import read_json, write_json
 
 Ids = NDArray[np.int32]
 Offsets = NDArray[np.int64]

@@ -6,8 +6,8 @@ from typing import Literal, get_args, get_origin
 
 from pydantic import BaseModel
 
-from lm_builder.pipeline.recipe import RecipeSettings
-from lm_builder.registry import MODELS
+from lm_builder.models.registry import MODELS
+from lm_builder.pipeline.recipe.loading import RecipeSettings
 from segmentation.registry import SEGMENTERS
 
 PAGE = Path(__file__).with_name("settings.md")

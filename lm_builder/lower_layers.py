@@ -1,22 +1,19 @@
 """The names of `corpora` and `segmentation` that are part of the public API."""
 
-from corpora.errors import InputError
 from corpora.normalize import Normalizer
-from corpora.progress import show_messages
+from corpora.support.errors import InputError
+from corpora.support.progress import show_messages
 from corpora.tokens import TokenText
 from segmentation.analyzer.build import load_analyzer
 from segmentation.analyzer.chain import Analyzer
-from segmentation.analyzer.tagger import (
-    Tagger,
-    TaggerScores,
-    TaggerSettings,
-    read_tagged,
-    score_tagger,
-)
 from segmentation.gold.scores import GoldScores, evaluate_segmenter
-from segmentation.marking import Marking
-from segmentation.tokenizer import Tokenizer
+from segmentation.tagger.model import Tagger
+from segmentation.tagger.scores import TaggerScores, score_tagger
+from segmentation.tagger.settings import TaggerSettings
+from segmentation.tagger.tagged_text import read_tagged
 from segmentation.trained import TrainedSegmenter
+from segmentation.units.marking import Marking
+from segmentation.units.tokenizer import Tokenizer
 
 __all__ = [
     "Analyzer",

@@ -8,7 +8,7 @@ import numpy as np
 import regex
 from numpy.typing import NDArray
 
-from corpora.characters import code_points
+from corpora.inspection.characters import code_points
 from corpora.tokens import offsets_of
 
 LETTERS_OF_SEVERAL_CHARACTERS = {

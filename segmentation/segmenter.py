@@ -9,10 +9,10 @@ from typing import Annotated, ClassVar
 from pydantic import Field, PositiveInt
 
 from corpora.normalize import Normalizer
-from corpora.settings import Settings
+from corpora.support.settings import Settings
 from corpora.tokens import TokenText
 from segmentation.graphemes import Graphemes
-from segmentation.marking import Style
+from segmentation.units.marking import Style
 
 Cuts = tuple[int, ...]
 """Rising character offsets inside a word: `(3, 5)` cuts `házakban` into `ház ak ban`.

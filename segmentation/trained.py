@@ -7,14 +7,14 @@ from typing import Annotated
 
 from pydantic import NonNegativeInt
 
-from corpora.errors import InputError
-from corpora.files import atomic_folder
 from corpora.normalize import Normalizer
-from corpora.settings import WITH_OWN_FIELDS
-from corpora.stored import Stored
+from corpora.support.errors import InputError
+from corpora.support.files import atomic_folder
+from corpora.support.settings import WITH_OWN_FIELDS
+from corpora.support.stored import Stored
 from segmentation.graphemes import Graphemes
-from segmentation.inventory import Inventory
-from segmentation.recut import MorphLimit
+from segmentation.methods.sentence_piece import AcousticPieces
+from segmentation.methods.word import WordSegmenter
 from segmentation.registry import SEGMENTERS
 from segmentation.segmenter import (
     BoundedSettings,
@@ -25,8 +25,8 @@ from segmentation.segmenter import (
     TrainingWords,
     morphs_at,
 )
-from segmentation.sentence_piece import AcousticPieces
-from segmentation.word import WordSegmenter
+from segmentation.units.inventory import Inventory
+from segmentation.units.recut import MorphLimit
 
 SEGMENTER_FILE = "segmenter.json"
 _INVENTORY_FILE = "inventory.tsv"

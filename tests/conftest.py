@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
-from corpora.demo import DEMO_TEXTS
+from corpora.reading.demo.texts import DEMO_TEXTS
 
 # Test processes share the cores, and torch threads that spin would starve the others.
 os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")

@@ -12,9 +12,9 @@ import pytest
 
 import lm_builder
 from lm_builder import run
-from lm_builder.pipeline.bundled import bundled_recipes
 from lm_builder.pipeline.plan import plan_recipe
-from lm_builder.pipeline.recipe import load_recipe
+from lm_builder.pipeline.recipe.bundled import bundled_recipes
+from lm_builder.pipeline.recipe.loading import load_recipe
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

@@ -11,16 +11,21 @@ from typing import Any, cast
 import typer
 from typer.core import TyperGroup
 
-from corpora.errors import InputError, describe
-from corpora.progress import show_messages
+from corpora.support.errors import InputError, describe
+from corpora.support.progress import show_messages
 from lm_builder.cli.interrupt import stop_promptly_on_signals
 
-COMMANDS = (
-    "run", "compare", "init", "recipes", "schema", "inspect", "normalize", "segmenter", "segment",
-    "rejoin", "ngram", "ppl", "generate", "export", "decode", "rescore", "wer", "analyzer",
-    "tagger",
-)  # fmt: skip
-"""Each is a module of this package with a Typer `app`."""
+_FOLDERS = {
+    "pipeline": ("run", "compare", "init", "recipes", "schema"),
+    "text": ("inspect", "normalize"),
+    "morphs": ("segmenter", "segment", "analyzer", "tagger"),
+    "models": ("ngram", "ppl", "generate"),
+    "recognition": ("decode", "rescore", "wer", "export", "rejoin"),
+}
+COMMANDS = {
+    name: f"{__package__}.{folder}.{name}" for folder, names in _FOLDERS.items() for name in names
+}
+"""The module of each command, which holds a Typer `app`."""
 
 
 class _Commands(TyperGroup):
@@ -32,7 +37,7 @@ class _Commands(TyperGroup):
     def get_command(self, ctx: Any, cmd_name: str) -> Any:
         if cmd_name not in COMMANDS:
             return None
-        command = typer.main.get_command(importlib.import_module(f"{__package__}.{cmd_name}").app)
+        command = typer.main.get_command(importlib.import_module(COMMANDS[cmd_name]).app)
         command.name = cmd_name
         return command
 

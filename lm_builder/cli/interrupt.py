@@ -7,7 +7,7 @@ import sys
 import threading
 import time
 
-from corpora.files import remove_unfinished
+from corpora.support.files import remove_unfinished
 
 _GRACE_SECONDS = 0.7
 _SHOW_CURSOR = "\x1b[?25h"

@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING, Annotated, cast
 
 import typer
 
-from segmentation.marking import Marking, Style
+from segmentation.units.marking import Marking, Style
 
 if TYPE_CHECKING:
-    from corpora.formats import TextFormat
+    from corpora.reading.formats.sentences import TextFormat
 
 
 def new_app(description: str | None = None) -> typer.Typer:
@@ -27,7 +27,7 @@ def marking_of(style: str | None, marker: str | None, model: Path | None = None)
         return None
     own = Marking()
     if model and model.is_dir():
-        from lm_builder.model_folder import marking_of_folder
+        from lm_builder.models.folder import marking_of_folder
 
         own = marking_of_folder(model) or own
     return Marking(cast(Style, style or own.style), marker or own.marker)
@@ -35,8 +35,8 @@ def marking_of(style: str | None, marker: str | None, model: Path | None = None)
 
 def text_format_of(name: str | None, column: str | None, encoding: str) -> "TextFormat":
     """The layout that `--format`, `--column` and `--encoding` name."""
-    from corpora.formats import TextFormat
-    from corpora.settings import parse_settings
+    from corpora.reading.formats.sentences import TextFormat
+    from corpora.support.settings import parse_settings
 
     return parse_settings(TextFormat, {"format": name, "column": column, "encoding": encoding})
 

@@ -5,9 +5,9 @@ from numpy.typing import NDArray
 
 from corpora.tokens import TokenText
 from lm_builder.evaluation.measures import SentenceScores
-from lm_builder.evaluation.scoring import TokenScores
-from lm_builder.language_model import LanguageModel
-from segmentation.marking import Marking, Unit
+from lm_builder.models.language_model import LanguageModel
+from lm_builder.models.open_vocabulary import TokenScores
+from segmentation.units.marking import Marking, Unit
 
 
 def score_marked(text: TokenText, marking: Marking, model: LanguageModel) -> SentenceScores:

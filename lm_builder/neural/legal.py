@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 from corpora.reserved import RESERVED
 from corpora.tokens import TokenText
 from lm_builder.neural.sequences import Sequences
-from segmentation.marking import WORD_TAG, Marking
+from segmentation.units.marking import WORD_TAG, Marking
 
 
 def legal_sentences(text: TokenText, marking: Marking) -> NDArray[np.bool_]:

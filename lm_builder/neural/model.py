@@ -11,17 +11,17 @@ from pydantic import Field
 from torch import Tensor
 
 from corpora.reserved import SENTENCE_START_ID
-from corpora.stored import Stored
+from corpora.support.stored import Stored
+from corpora.support.training.devices import choose_device, device_of, seeded
+from corpora.support.training.settings import running_device
+from corpora.support.training.weights import load_weights, save_weights
 from corpora.tokens import Floats, TokenText
-from lm_builder.language_model import LanguageModel, TrainingUnits
+from lm_builder.models.language_model import LanguageModel, TrainingUnits
 from lm_builder.neural.network import Network, State
 from lm_builder.neural.sampling import sample_sentences
 from lm_builder.neural.scoring import score_text
 from lm_builder.neural.settings import LstmSettings, NeuralSettings, TransformerSettings
 from lm_builder.neural.training import train_network
-from segmentation.training.devices import choose_device, device_of, seeded
-from segmentation.training.settings import running_device
-from segmentation.training.weights import load_weights, save_weights
 
 NETWORK_FILE = "network.json"
 WEIGHTS_FILE = "weights.safetensors"

@@ -5,16 +5,16 @@ from pathlib import Path
 
 import torch
 
-from corpora.errors import InputError
-from corpora.progress import log, progress
+from corpora.support.errors import InputError
+from corpora.support.progress import log, progress
+from corpora.support.training.devices import torch_seed
+from corpora.support.training.weights import read_tensors, write_tensors
 from corpora.tokens import TokenText
 from lm_builder.neural.legal import legal_sentences
 from lm_builder.neural.model import NeuralModel
 from lm_builder.neural.products import quick_product
 from lm_builder.neural.sampling import sample_sentences
-from segmentation.marking import Marking
-from segmentation.training.devices import torch_seed
-from segmentation.training.weights import read_tensors, write_tensors
+from segmentation.units.marking import Marking
 
 ROUND_SENTENCES = 1 << 16
 

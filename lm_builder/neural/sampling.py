@@ -5,14 +5,14 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from corpora.progress import progress
 from corpora.reserved import SENTENCE_END_ID, SENTENCE_START_ID
+from corpora.support.progress import progress
+from corpora.support.training.devices import device_of, torch_seed
 from corpora.tokens import Ids, Offsets, offsets_of
-from lm_builder.language_model import MAX_SAMPLED_UNITS
+from lm_builder.models.language_model import MAX_SAMPLED_UNITS
 from lm_builder.neural.loss import rows_at_once
 from lm_builder.neural.network import IMPOSSIBLE, Network, State
 from lm_builder.neural.products import ProductMaker, exact_product
-from segmentation.training.devices import device_of, torch_seed
 
 _GROUP = 64
 """A draw picks a group of this many units and then one of them, so no long sum is accumulated."""

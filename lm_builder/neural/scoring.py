@@ -5,12 +5,12 @@ import math
 import numpy as np
 import torch
 
+from corpora.support.training.batches import length_batches
+from corpora.support.training.devices import device_of
 from corpora.tokens import Floats, TokenText
 from lm_builder.neural.loss import rows_at_once
 from lm_builder.neural.network import Network
 from lm_builder.neural.sequences import Sequences
-from segmentation.training.batches import length_batches
-from segmentation.training.devices import device_of
 
 _BATCH_TOKENS = {"cpu": 2048, "cuda": 32_768}
 _STRETCH = 512

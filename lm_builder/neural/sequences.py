@@ -7,8 +7,8 @@ import torch
 from torch import Tensor
 
 from corpora.reserved import SENTENCE_END_ID, SENTENCE_START_ID
+from corpora.support.training.batches import Indices
 from corpora.tokens import Ids, Offsets, TokenText
-from segmentation.training.batches import Indices
 
 
 @dataclass(frozen=True)

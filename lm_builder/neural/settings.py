@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Annotated, ClassVar, Literal, NamedTuple, Self
 
 from pydantic import Field, NonNegativeFloat, PositiveFloat, model_validator
 
-from lm_builder.language_model import LanguageModel, ModelSettings, TrainingUnits
-from segmentation.training.settings import Share, TrainingSettings
+from corpora.support.training.settings import Share, TrainingSettings
+from lm_builder.models.language_model import LanguageModel, ModelSettings, TrainingUnits
 
 if TYPE_CHECKING:
     from lm_builder.neural.network import Network

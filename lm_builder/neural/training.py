@@ -5,15 +5,15 @@ import torch
 from torch import Tensor
 
 from corpora.reserved import UNKNOWN_ID
-from lm_builder.language_model import TrainingUnits
+from corpora.support.training.batches import Indices
+from corpora.support.training.devices import device_of
+from corpora.support.training.loop import Task, fit
+from corpora.support.training.settings import TrainingSettings
+from lm_builder.models.language_model import TrainingUnits
 from lm_builder.neural.loss import summed_loss
 from lm_builder.neural.network import Network
 from lm_builder.neural.scoring import score_text
 from lm_builder.neural.sequences import Sequences
-from segmentation.training.batches import Indices
-from segmentation.training.devices import device_of
-from segmentation.training.loop import Task, fit
-from segmentation.training.settings import TrainingSettings
 
 _MOST_BUCKETS = 4
 """An update of one length would teach that all sentences end there."""

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from corpora.compiled import inline_kernel, kernel
-from corpora.errors import InputError
 from corpora.reserved import SENTENCE_START_ID
+from corpora.support.compiled import inline_kernel, kernel
+from corpora.support.errors import InputError
 from corpora.tokens import Floats, Ids
 from lm_builder.ngram.trie import ABSENT, MAX_NODES, Level, Weights, find_child
 

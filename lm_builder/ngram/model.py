@@ -7,7 +7,7 @@ from typing import Any
 
 from corpora.reserved import SENTENCE_START_ID
 from corpora.tokens import Floats, TokenText
-from lm_builder.language_model import LanguageModel
+from lm_builder.models.language_model import LanguageModel
 from lm_builder.ngram.automaton import ROOT, Automaton, build_automaton, distribution, step
 from lm_builder.ngram.sampling import sample_sentences
 from lm_builder.ngram.scoring import score_text
@@ -67,6 +67,6 @@ class NgramModel(LanguageModel):
         return {"ngrams": self.ngrams, "ngrams_by_order": list(map(len, self.stored_levels))}
 
     def save(self, folder: Path) -> None:
-        from lm_builder.ngram.arpa import write_arpa  # That module builds models, too.
+        from lm_builder.ngram.formats.arpa.writer import write_arpa
 
         write_arpa(self, folder / ARPA_NAME)

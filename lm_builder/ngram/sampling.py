@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from corpora.compiled import inline_kernel, kernel
 from corpora.reserved import SENTENCE_END_ID, SENTENCE_START_ID
+from corpora.support.compiled import inline_kernel, kernel
 from corpora.tokens import Floats, Ids, Offsets, offsets_of
-from lm_builder.language_model import MAX_SAMPLED_UNITS
+from lm_builder.models.language_model import MAX_SAMPLED_UNITS
 from lm_builder.ngram.automaton import ROOT, Automaton, step
 from lm_builder.ngram.trie import ABSENT, MAX_ORDER, find_child
 

@@ -5,10 +5,10 @@ from itertools import pairwise
 
 import numpy as np
 
-from corpora.compiled import kernel
 from corpora.reserved import SENTENCE_END_ID, SENTENCE_START_ID
+from corpora.support.compiled import kernel
+from corpora.support.parallel import ordered_map
 from corpora.tokens import Floats, Ids, TokenText
-from lm_builder.ngram.parallel import ordered_map
 from lm_builder.ngram.trie import ABSENT, Level, Weights, find_child
 
 _BLOCK_UNITS = 1 << 16

@@ -6,9 +6,9 @@ from typing import Literal, Self
 
 from pydantic import Field, NonNegativeInt, PositiveInt, model_validator
 
-from corpora.errors import InputError
-from lm_builder.language_model import LanguageModel, ModelSettings, TrainingUnits
-from lm_builder.ngram.count_pruning import check_pruning_counts
+from corpora.support.errors import InputError
+from lm_builder.models.language_model import LanguageModel, ModelSettings, TrainingUnits
+from lm_builder.ngram.estimate.count_pruning import check_pruning_counts
 
 
 class NgramSettings(ModelSettings):
@@ -33,9 +33,9 @@ class NgramSettings(ModelSettings):
         return self
 
     def train(self, units: TrainingUnits, parts: Mapping[str, LanguageModel]) -> LanguageModel:
-        from lm_builder.ngram.budget import estimate_within_budget
-        from lm_builder.ngram.estimate import estimate
-        from lm_builder.ngram.sources import estimate_from_sources
+        from lm_builder.ngram.estimate.kneser_ney import estimate
+        from lm_builder.ngram.estimate.sources import estimate_from_sources
+        from lm_builder.ngram.refit.budget.estimation import estimate_within_budget
 
         if len(units.sources) > 1:
             return estimate_from_sources(
@@ -48,7 +48,7 @@ class NgramSettings(ModelSettings):
         return estimate(units.train, self.order, self.prune, units.memory)
 
     def load(self, folder: Path, units: Sequence[str]) -> LanguageModel:
-        from lm_builder.ngram.arpa import read_arpa
+        from lm_builder.ngram.formats.arpa.reader import read_arpa
         from lm_builder.ngram.model import ARPA_NAME
 
         return read_arpa(folder / ARPA_NAME, units)

@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from corpora.compiled import inline_kernel
+from corpora.support.compiled import inline_kernel
 from corpora.tokens import Ids
-from lm_builder.ngram.storage import Column, Workspace
+from lm_builder.ngram.counting.storage import Column, Workspace
 
 Weights = NDArray[np.float32]
 

@@ -6,11 +6,11 @@ from typing import Any
 
 import yaml
 
-from corpora.errors import InputError
-from corpora.files import write_text
-from lm_builder.pipeline.corpus_settings import as_seen_from
+from corpora.support.errors import InputError
+from corpora.support.files import write_text
+from lm_builder.pipeline.recipe.corpus_settings import as_seen_from
 from lm_builder.pipeline.run import run
-from lm_builder.results import Results
+from lm_builder.report.results import Results
 
 RECIPE_FILE = "recipe.yaml"
 SWEEP = {

@@ -7,7 +7,7 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from corpora.settings import Settings
+from corpora.support.settings import Settings
 
 # These speak for themselves, so their values stand without their keys.
 _MAIN_KEYS = ("model", "grammar", "path", "size", "corpus_weight", "vocab_size", "order")

@@ -4,14 +4,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from lm_builder.language_model import ModelSettings
-from lm_builder.pipeline.corpus_step import CorpusStep
-from lm_builder.pipeline.model_steps import AsrStep, ModelStep, SpellingStep
-from lm_builder.pipeline.recipe import Recipe
-from lm_builder.pipeline.segmenter_steps import GoldStep, SegmenterStep, UnitsStep
-from lm_builder.pipeline.step import Step
+from lm_builder.models.language_model import ModelSettings
+from lm_builder.pipeline.engine.step import Step
+from lm_builder.pipeline.recipe.loading import Recipe
+from lm_builder.pipeline.steps.corpus_step import CorpusStep
+from lm_builder.pipeline.steps.model_steps import AsrStep, ModelStep, SpellingStep
+from lm_builder.pipeline.steps.segmenter_steps import GoldStep, SegmenterStep, UnitsStep
+from segmentation.methods.word import WordSettings
 from segmentation.segmenter import SegmenterSettings
-from segmentation.word import WordSettings
 
 _NGRAM_TYPES = ("ngram", "augmented")
 

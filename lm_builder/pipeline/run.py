@@ -10,19 +10,19 @@ from typing import Any
 
 from filelock import FileLock
 
-from corpora.errors import InputError
-from corpora.files import atomic_folder, atomic_path, check_replaceable, files_in
-from corpora.progress import log
-from lm_builder.model_folder import MODEL_FILE
-from lm_builder.ngram.kenlm_order import warn_above_kenlm_order
-from lm_builder.pipeline.cache import TIMING_FILE, ensure_cached, is_cached, lock_file
+from corpora.support.errors import InputError
+from corpora.support.files import atomic_folder, atomic_path, check_replaceable, files_in
+from corpora.support.progress import log
+from corpora.support.training.ranks import barrier, rank
+from lm_builder.models.folder import MODEL_FILE
+from lm_builder.ngram.formats.kenlm_order import warn_above_kenlm_order
+from lm_builder.pipeline.engine.cache import TIMING_FILE, ensure_cached, is_cached, lock_file
+from lm_builder.pipeline.engine.schedule import run_steps
+from lm_builder.pipeline.engine.workers import choose_workers
 from lm_builder.pipeline.plan import Plan, PlannedRow, plan_recipe
-from lm_builder.pipeline.recipe import load_recipe
-from lm_builder.pipeline.results_step import MODELS_FOLDER, ResultsStep
-from lm_builder.pipeline.schedule import run_steps
-from lm_builder.pipeline.workers import choose_workers
-from lm_builder.results import RESULTS_FILE, Results, load_results
-from segmentation.training.ranks import barrier, rank
+from lm_builder.pipeline.recipe.loading import load_recipe
+from lm_builder.pipeline.steps.results_step import MODELS_FOLDER, ResultsStep
+from lm_builder.report.results import RESULTS_FILE, Results, load_results
 
 _RESULT_NAMES = ("results.tsv", "report.html", "plots")
 

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from lm_builder.results import Results, Row
+from lm_builder.report.results import Results, Row
 
 
 @dataclass(frozen=True)

@@ -6,10 +6,10 @@ from pathlib import Path
 
 import jinja2
 
-from corpora.files import write_text
+from corpora.support.files import write_text
 from lm_builder.report.columns import columns, rounded, short, size_of
 from lm_builder.report.plots import draw_plots
-from lm_builder.results import Results, Row
+from lm_builder.report.results import Results, Row
 
 REPORT_FILE = "report.html"
 

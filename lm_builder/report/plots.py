@@ -13,7 +13,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter, PercentFormatter
 
 from lm_builder.report.columns import short, size_of
-from lm_builder.results import Results, Row
+from lm_builder.report.results import Results, Row
 
 _COLOURS = (
     "#0072b2",

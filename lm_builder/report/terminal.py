@@ -5,7 +5,7 @@ from rich.console import Console
 from rich.table import Table
 
 from lm_builder.report.columns import columns
-from lm_builder.results import Results
+from lm_builder.report.results import Results
 
 
 def print_results(results: Results) -> None:

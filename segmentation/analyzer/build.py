@@ -5,10 +5,10 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from corpora.errors import InputError
 from corpora.normalize import Normalizer
-from corpora.progress import log
-from corpora.settings import parse_settings
+from corpora.support.errors import InputError
+from corpora.support.progress import log
+from corpora.support.settings import parse_settings
 from segmentation.analyzer.analysis import BOUNDARY, Analysis
 from segmentation.analyzer.chain import Analyzer
 from segmentation.analyzer.grow import propose_stems

@@ -6,10 +6,10 @@ from math import exp
 from pathlib import Path
 from typing import TYPE_CHECKING, Self, cast
 
-from corpora.errors import InputError
-from corpora.files import write_text
-from corpora.settings import nearest
-from corpora.stored import Stored
+from corpora.support.errors import InputError
+from corpora.support.files import write_text
+from corpora.support.settings import nearest
+from corpora.support.stored import Stored
 from segmentation.analyzer import wx
 from segmentation.analyzer.analysis import STAGES, Analysis, Stage, inner_cuts
 from segmentation.analyzer.guesser import Guesser

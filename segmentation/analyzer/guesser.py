@@ -9,7 +9,7 @@ from typing import Annotated, Self
 
 from pydantic import Field, PositiveInt
 
-from corpora.stored import Stored
+from corpora.support.stored import Stored
 from segmentation.analyzer.affixes import Affixes
 from segmentation.analyzer.analysis import Analysis, lemma_of
 from segmentation.analyzer.lemmas import Lemmas

@@ -4,12 +4,12 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Self
 
+from corpora.support.training.settings import running_device
 from segmentation.analyzer.affixes import Affixes
 from segmentation.analyzer.analysis import TAG, Analysis, inner_cuts
 from segmentation.analyzer.settings import FallbackSettings
-from segmentation.encoder_decoder.model import EncoderDecoder, Hypothesis
 from segmentation.graphemes import Graphemes
-from segmentation.training.settings import running_device
+from segmentation.networks.model import EncoderDecoder, Hypothesis
 
 # No word holds a space, so no mark can be taken for one of the word's own symbols.
 _PREFIX_END, _STEM_END, _CUT, _LEXICAL = " -", " |", " ^", " :"

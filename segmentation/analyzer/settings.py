@@ -12,12 +12,12 @@ from pydantic import (
     PositiveInt,
 )
 
-from corpora.settings import InputFile, resolve_input
+from corpora.support.settings import InputFile, resolve_input
 from segmentation.analyzer.rules.att import Side
 from segmentation.analyzer.rules.grammar import BUNDLED
-from segmentation.encoder_decoder.settings import EncoderDecoderSettings
 from segmentation.graphemes import Graphemes
-from segmentation.morfessor.settings import MorfessorSettings
+from segmentation.methods.morfessor.settings import MorfessorSettings
+from segmentation.networks.settings import EncoderDecoderSettings
 from segmentation.segmenter import BoundedSettings, Segmenter, TrainingWords
 
 

@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import NamedTuple
 from xml.sax.saxutils import escape, quoteattr
 
-from corpora.errors import InputError
-from corpora.files import write_text
-from corpora.lines import read_lines
-from corpora.settings import nearest
+from corpora.reading.lines import read_lines
+from corpora.support.errors import InputError
+from corpora.support.files import write_text
+from corpora.support.settings import nearest
 from segmentation.analyzer.rules.dix import Dictionary
 from segmentation.analyzer.rules.dix_compiler import compile_dix
 from segmentation.analyzer.rules.forms import expand

@@ -4,14 +4,14 @@ from collections.abc import Collection, Sequence
 from typing import TYPE_CHECKING
 
 from corpora.corpus import normalize_blocks
-from corpora.lines import TextBlock
 from corpora.normalize import Normalizer
+from corpora.reading.lines import TextBlock
 from segmentation.analyzer.analysis import Analysis
 from segmentation.analyzer.chain import Analyzer
 from segmentation.analyzer.rules.grammar import Grammar
 
 if TYPE_CHECKING:
-    from segmentation.analyzer.tagger import Tagger
+    from segmentation.tagger.model import Tagger
 
 AnalysedSentence = list[tuple[str, list[Analysis]]]
 CASED = Normalizer(lowercase=False)

@@ -5,9 +5,9 @@ import unicodedata
 from dataclasses import dataclass
 from pathlib import Path
 
-from corpora.errors import InputError
-from corpora.lines import read_lines
 from corpora.normalize import Normalizer
+from corpora.reading.lines import read_lines
+from corpora.support.errors import InputError
 from segmentation.gold.alignment import align
 from segmentation.gold.layouts import Annotation, layout_of
 from segmentation.segmenter import Cuts

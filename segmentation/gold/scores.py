@@ -10,9 +10,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
 from segmentation.gold.reader import Analysis, GoldWord, read_gold
-from segmentation.recut import MorphLimit
+from segmentation.gold.subsequence import common_subsequence
 from segmentation.segmenter import Cuts, Segmenter, morphs_at
-from segmentation.subsequence import common_subsequence
+from segmentation.units.recut import MorphLimit
 
 if TYPE_CHECKING:
     from segmentation.trained import TrainedSegmenter

@@ -3,9 +3,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from corpora.corpus import read_corpus
-from corpora.errors import InputError
 from corpora.normalize import Normalizer
 from corpora.splits import hold_out, shared_fraction
+from corpora.support.errors import InputError
 from corpora.tokens import TokenText
 
 sentences = st.lists(st.lists(st.sampled_from("abc"), min_size=1, max_size=3), max_size=40)

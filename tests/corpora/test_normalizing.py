@@ -7,12 +7,12 @@ import regex
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from corpora.changes import normalization_changes
 from corpora.corpus import MAX_WORD_CHARACTERS, normalize_blocks, normalize_lines, read_corpus
-from corpora.demo import DEMO_TEXTS
-from corpora.errors import InputError
-from corpora.lines import TextBlock
+from corpora.inspection.changes import normalization_changes
 from corpora.normalize import Normalizer
+from corpora.reading.demo.texts import DEMO_TEXTS
+from corpora.reading.lines import TextBlock
+from corpora.support.errors import InputError
 
 SWITCHES = [name for name in Normalizer.model_fields if name != "language"]
 TRICKY = [

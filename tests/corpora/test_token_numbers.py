@@ -4,9 +4,9 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from corpora.hashing import TokenNumbers
+from corpora.interning import TokenNumbers
 from corpora.joining import Joiner
-from corpora.lines import split_tokens
+from corpora.reading.lines import split_tokens
 
 
 def assert_numbered_like_a_dict(texts):

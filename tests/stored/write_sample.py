@@ -10,7 +10,7 @@ import tempfile
 from contextlib import chdir
 from pathlib import Path
 
-from corpora.demo import DEMO_TEXTS
+from corpora.reading.demo.texts import DEMO_TEXTS
 from lm_builder import Tagger, export_model, load_model, read_tagged, run
 
 GOLD = "házban\tház[N]ban[Ine]\nkertben\tkert[N]ben[Ine]\nházak\tház[N]ak[Pl]\nház\tház[N]\n"

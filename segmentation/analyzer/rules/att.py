@@ -6,7 +6,7 @@ from collections import defaultdict
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from corpora.errors import InputError
+from corpora.support.errors import InputError
 from segmentation.analyzer.rules.arcs import FINAL, START, Arc
 from segmentation.analyzer.rules.flags import parse_flag
 from segmentation.analyzer.rules.transducer import OTHER, Transducer

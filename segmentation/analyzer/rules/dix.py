@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import NamedTuple
 from xml.parsers import expat
 
-from corpora.errors import InputError
-from corpora.settings import nearest
+from corpora.support.errors import InputError
+from corpora.support.settings import nearest
 
 MAX_PARADIGM_DEPTH = 50
 _MARKS = {"b": " ", "j": "+", "a": "~", "m": "\0"}

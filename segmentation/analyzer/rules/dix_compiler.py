@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable
 
-from corpora.errors import InputError
+from corpora.support.errors import InputError
 from segmentation.analyzer.rules.arcs import FINAL, START, Arc
 from segmentation.analyzer.rules.dix import Dictionary, Entry, Pattern, Piece
 from segmentation.analyzer.rules.patterns import add_pattern

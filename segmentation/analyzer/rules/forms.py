@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import regex
 
-from corpora.errors import InputError
+from corpora.support.errors import InputError
 from segmentation.analyzer.analysis import Analysis, inner_cuts
 from segmentation.analyzer.rules.arcs import FINAL, START, Arc
 from segmentation.analyzer.rules.flags import Features

@@ -6,8 +6,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import Literal, Self
 
-from corpora.errors import InputError
-from corpora.lines import read_blocks
+from corpora.reading.lines import read_blocks
+from corpora.support.errors import InputError
 from segmentation.analyzer import wx
 from segmentation.analyzer.analysis import BOUNDARY, Analysis, lemma_of
 from segmentation.analyzer.rules.att import Side, parse_att

@@ -1,6 +1,6 @@
 """The regular expressions of a `.dix`, as arcs that copy what they match."""
 
-from corpora.errors import InputError
+from corpora.support.errors import InputError
 from segmentation.analyzer.rules.arcs import Arc
 from segmentation.analyzer.rules.dix import Pattern
 from segmentation.analyzer.rules.transducer import Transducer

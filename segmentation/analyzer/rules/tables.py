@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import accumulate
 from pathlib import Path
 
-from corpora.errors import InputError
+from corpora.support.errors import InputError
 from segmentation.analyzer.analysis import BOUNDARY, Analysis, inner_cuts, lemma_of, shared_length
 from segmentation.analyzer.rules.arcs import FINAL, START, Arc
 from segmentation.analyzer.rules.transducer import Transducer

@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
 
-from corpora.errors import InputError
+from corpora.support.errors import InputError
 from segmentation.analyzer.analysis import Analysis
 from segmentation.analyzer.rules.arcs import START, Arc, Index
 from segmentation.analyzer.rules.flags import Features

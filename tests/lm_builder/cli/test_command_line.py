@@ -82,7 +82,7 @@ def test_the_shell_completes_commands():
 BUSY_PROGRAM = """
 import hashlib, sys
 from pathlib import Path
-from corpora.files import open_output
+from corpora.support.files import open_output
 from lm_builder.cli.interrupt import stop_promptly_on_signals
 
 stop_promptly_on_signals()

@@ -9,8 +9,8 @@ import numpy as np
 import pytest
 
 from lm_builder import Marking, load_model, run
-from lm_builder.evaluation.spelling import SpellingModel, train_spelling
-from segmentation.marking import STYLES
+from lm_builder.models.spelling_model import SpellingModel, train_spelling
+from segmentation.units.marking import STYLES
 
 
 class PlainArpa:

@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 
 from corpora.tokens import TokenText
-from lm_builder.language_model import TrainingUnits
+from lm_builder.models.language_model import TrainingUnits
 from lm_builder.neural.settings import LstmSettings, TransformerSettings
-from segmentation.marking import Marking
+from segmentation.units.marking import Marking
 
 TINY = {"embedding": 16, "width": 32, "epochs": 8, "dropout": 0.05, "batch_tokens": 256}
 TINY |= {"learning_rate": 0.01, "weight_decay": 0.1, "device": "cpu"}

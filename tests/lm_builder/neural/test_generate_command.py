@@ -1,6 +1,6 @@
-from lm_builder.generation import generate_sentences
-from lm_builder.model import Model
-from lm_builder.ngram.estimate import estimate
+from lm_builder.models.generation import generate_sentences
+from lm_builder.models.model import Model
+from lm_builder.ngram.estimate.kneser_ney import estimate
 
 
 def test_samples_are_rejoined_and_batches_differ(lstm, units):

@@ -8,19 +8,19 @@ import pytest
 import torch
 from torch.nn import functional
 
-from corpora.errors import InputError
 from corpora.reserved import SENTENCE_END_ID, SENTENCE_START_ID, UNKNOWN_ID
+from corpora.support.errors import InputError
+from corpora.support.training import loop
+from corpora.support.training.devices import seeded
 from corpora.tokens import TokenText, offsets_of
+from lm_builder.models.composites.interpolate import InterpolatedModel, InterpolateSettings
+from lm_builder.models.registry import MODELS
 from lm_builder.neural import sampling, scoring
-from lm_builder.neural.interpolate import InterpolatedModel, InterpolateSettings
 from lm_builder.neural.loss import SMOOTHING, summed_loss
 from lm_builder.neural.products import exact_product, quick_product
 from lm_builder.neural.sequences import Sequences
 from lm_builder.neural.settings import LstmSettings
-from lm_builder.ngram.estimate import estimate
-from lm_builder.registry import MODELS
-from segmentation.training import loop
-from segmentation.training.devices import seeded
+from lm_builder.ngram.estimate.kneser_ney import estimate
 
 
 @pytest.fixture(params=["lstm", "transformer"])

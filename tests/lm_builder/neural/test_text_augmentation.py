@@ -4,15 +4,15 @@ from itertools import product
 import numpy as np
 import pytest
 
-from corpora.errors import InputError
+from corpora.support.errors import InputError
 from corpora.tokens import TokenText
+from lm_builder.models.composites.augment import AugmentedSettings
+from lm_builder.models.registry import MODELS
 from lm_builder.neural import sampled_text as sampling
-from lm_builder.neural.augment import AugmentedSettings
 from lm_builder.neural.legal import legal_sentences
 from lm_builder.neural.settings import LstmSettings
-from lm_builder.ngram.estimate import estimate
-from lm_builder.registry import MODELS
-from segmentation.marking import STYLES, Marking
+from lm_builder.ngram.estimate.kneser_ney import estimate
+from segmentation.units.marking import STYLES, Marking
 
 
 @pytest.mark.parametrize("style", STYLES)

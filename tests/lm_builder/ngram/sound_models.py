@@ -3,7 +3,8 @@
 import pytest
 from hypothesis import strategies as st
 
-from lm_builder.ngram.arpa import read_arpa, write_arpa
+from lm_builder.ngram.formats.arpa.reader import read_arpa
+from lm_builder.ngram.formats.arpa.writer import write_arpa
 from tests.lm_builder.ngram import plain_ngrams as plain
 
 

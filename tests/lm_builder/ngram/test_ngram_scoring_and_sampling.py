@@ -5,14 +5,15 @@ from collections import Counter
 import numpy as np
 import pytest
 
-from corpora.errors import InputError
 from corpora.reserved import SENTENCE_END_ID
+from corpora.support.errors import InputError
 from corpora.tokens import TokenText
-from lm_builder.language_model import MAX_SAMPLED_UNITS
+from lm_builder.models.language_model import MAX_SAMPLED_UNITS
 from lm_builder.ngram import scoring
-from lm_builder.ngram.arpa import read_arpa, write_arpa
-from lm_builder.ngram.estimate import estimate
-from lm_builder.ngram.kenlm_binary import KenlmBinaryModel, is_kenlm_binary
+from lm_builder.ngram.estimate.kneser_ney import estimate
+from lm_builder.ngram.formats.arpa.reader import read_arpa
+from lm_builder.ngram.formats.arpa.writer import write_arpa
+from lm_builder.ngram.formats.kenlm_binary import KenlmBinaryModel, is_kenlm_binary
 from tests.lm_builder.ngram import plain_ngrams as plain
 
 TRAIN = plain.random_sentences(1, 300)

@@ -11,7 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from lm_builder import InputError, load_results, run
-from lm_builder.pipeline.workers import ProcessWorkers, available_memory
+from lm_builder.pipeline.engine.workers import ProcessWorkers, available_memory
 
 
 def outcome(out):

@@ -8,12 +8,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from lm_builder import InputError, dry_run
-from lm_builder.pipeline.bundled import bundled_recipes
-from lm_builder.pipeline.json_schema import recipe_schema
-from lm_builder.pipeline.overrides import parse_assignments
 from lm_builder.pipeline.plan import plan_recipe
-from lm_builder.pipeline.recipe import load_recipe
-from lm_builder.pipeline.starter import write_starter_recipe
+from lm_builder.pipeline.recipe.bundled import bundled_recipes
+from lm_builder.pipeline.recipe.json_schema import recipe_schema
+from lm_builder.pipeline.recipe.loading import load_recipe
+from lm_builder.pipeline.recipe.overrides import parse_assignments
+from lm_builder.pipeline.recipe.starter import write_starter_recipe
 
 RECIPE = """\
 corpus:

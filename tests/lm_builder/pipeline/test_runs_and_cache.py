@@ -8,8 +8,8 @@ import pytest
 
 from lm_builder import InputError, compare, dry_run, load_model, load_results, run
 from lm_builder.pipeline.plan import plan_recipe
-from lm_builder.pipeline.recipe import load_recipe
-from lm_builder.pipeline.segmenter_steps import SegmenterStep
+from lm_builder.pipeline.recipe.loading import load_recipe
+from lm_builder.pipeline.steps.segmenter_steps import SegmenterStep
 
 
 def to_run(recipe, out):

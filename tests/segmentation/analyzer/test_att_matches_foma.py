@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from corpora.errors import InputError
+from corpora.support.errors import InputError
 from segmentation.analyzer.rules.forms import expand
 from segmentation.analyzer.rules.grammar import Grammar
 

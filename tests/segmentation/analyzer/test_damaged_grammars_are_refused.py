@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from corpora.errors import InputError
+from corpora.support.errors import InputError
 from segmentation.analyzer.rules.forms import expand, sample
 from segmentation.analyzer.rules.grammar import Grammar
 

@@ -6,17 +6,18 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from corpora.errors import InputError
 from corpora.normalize import Normalizer
-from corpora.settings import parse_settings
+from corpora.support.errors import InputError
+from corpora.support.settings import parse_settings
 from segmentation.analyzer.analysis import Analysis
 from segmentation.analyzer.build import load_analyzer
 from segmentation.analyzer.scores import evaluate_analyzer
 from segmentation.analyzer.settings import HybridSettings
-from segmentation.analyzer.tagger import Tagger, TaggerSettings
 from segmentation.analyzer.text import analyze_sentences
 from segmentation.graphemes import Graphemes
 from segmentation.segmenter import TrainingWords
+from segmentation.tagger.model import Tagger
+from segmentation.tagger.settings import TaggerSettings
 from segmentation.trained import TrainedSegmenter
 
 SYLLABLES = [consonant + vowel for consonant in "ptdrsv" for vowel in "aio"]

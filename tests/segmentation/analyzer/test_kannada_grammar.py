@@ -2,7 +2,7 @@ from collections import Counter
 
 import pytest
 
-from corpora.errors import InputError
+from corpora.support.errors import InputError
 from segmentation.analyzer import wx
 from segmentation.analyzer.grow import propose_stems
 from segmentation.analyzer.rules.forms import sample

@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from corpora.errors import InputError
 from corpora.normalize import Normalizer
+from corpora.support.errors import InputError
 from segmentation.gold.alignment import align
 from segmentation.gold.reader import Analysis, read_gold
 from segmentation.segmenter import morphs_at

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from corpora.normalize import Normalizer
 from segmentation.gold.reader import Analysis, GoldWord, read_gold
 from segmentation.gold.scores import CommonError, score_cuts
-from segmentation.subsequence import common_subsequence
+from segmentation.gold.subsequence import common_subsequence
 
 
 def row(word, *analyses):

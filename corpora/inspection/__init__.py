@@ -1,0 +1,1 @@
+"""What a corpus holds, and what normalising did to it."""

@@ -1,0 +1,1 @@
+"""Small model-written texts that come with the package."""

@@ -1,0 +1,1 @@
+"""What every layer shares: errors, files, progress, settings, stored formats, kernels, threads."""

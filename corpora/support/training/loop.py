@@ -1,0 +1,179 @@
+"""The training loop: batches, updates, early stopping, checkpoints and several processes."""
+
+import math
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from corpora.support.errors import InputError
+from corpora.support.progress import progress
+from corpora.support.training import ranks
+from corpora.support.training.batches import Indices, length_batches
+from corpora.support.training.checkpoint import Checkpoint
+from corpora.support.training.devices import choose_device, seeded, training_precision
+from corpora.support.training.optimizer import Optimizer
+from corpora.support.training.settings import TrainingSettings
+
+CHECKPOINT_SECONDS = 60.0
+_DEFAULT_EPOCHS = 10
+_DEFAULT_BATCH_TOKENS = 1024
+
+
+@dataclass(frozen=True)
+class Task:
+    """What to learn. The loop knows examples only by their numbers and lengths."""
+
+    name: str
+    lengths: Indices | Sequence[int]
+    """The tokens in each training example."""
+    loss: Callable[[Indices], Tensor]
+    """The loss of these examples, summed over their tokens."""
+    dev_score: Callable[[], float] | None = None
+    """Called after each epoch, in evaluation mode. Lower is better."""
+    score_name: str = "dev loss"
+    buckets: int = 1
+    """The batches of different lengths that share one update, so that it is less biased."""
+    distributed: bool = False
+    """Under `torchrun` every rank trains this task, and they share each batch."""
+    cpu_bfloat16: bool = False
+    """The model trains faster in bfloat16 on a CPU that has it."""
+
+
+def fit(
+    model: nn.Module,
+    task: Task,
+    settings: TrainingSettings,
+    seed: int = 0,
+    checkpoints: Path | None = None,
+) -> list[float]:
+    """Train a model in place, and return the dev score of each epoch.
+
+    The model ends on its device, in evaluation mode, with the weights of its best epoch.
+    """
+    return _Run(model, task, settings, seed, checkpoints).finish()
+
+
+class _Objective(nn.Module):
+    """The loss as a module, since DistributedDataParallel follows only `forward`."""
+
+    def __init__(self, model: nn.Module, loss: Callable[[Indices], Tensor], shares: int):
+        super().__init__()
+        self.model, self._loss, self._shares = model, loss, shares
+
+    def forward(self, batches: list[Indices]) -> Tensor:
+        first = ranks.rank() if self._shares > 1 else 0
+        shares = [batch[first :: self._shares] for batch in batches if first < len(batch)]
+        if not shares:
+            # A rank with no example must still join in the sum of the gradients.
+            return 0 * self._loss(batches[0][:1])
+        # The ranks' gradients are averaged, and we want their sum.
+        return self._shares * torch.stack([self._loss(share) for share in shares]).sum()
+
+
+class _Run:
+    def __init__(
+        self,
+        model: nn.Module,
+        task: Task,
+        settings: TrainingSettings,
+        seed: int,
+        folder: Path | None,
+    ):
+        self._device = choose_device(settings.device)
+        self._model = model.to(self._device)
+        self._task, self._settings, self._seed = task, settings, seed
+        self._lengths = np.asarray(task.lengths, np.int64)
+        self._epochs = settings.epochs or _DEFAULT_EPOCHS
+        self._shared = task.distributed and ranks.world_size() > 1
+        self._objective = self._new_objective()
+        self._optimizer = Optimizer(model, settings)
+        weights = model.state_dict()
+        self._best = {name: tensor.clone() for name, tensor in weights.items()}
+        self._scores = torch.full([self._epochs], math.nan, dtype=torch.float64)
+        groups = {"model": weights, "best": self._best, "optimizer": self._optimizer.state}
+        state = {
+            f"{group}.{name}": tensor
+            for group, tensors in groups.items()
+            for name, tensor in tensors.items()
+        }
+        shapes = [(name, *tensor.shape) for name, tensor in state.items()]
+        identity = repr((task.name, settings.model_dump_json(exclude={"device"}), seed, shapes))
+        self._checkpoint = Checkpoint(
+            folder, identity.encode() + self._lengths.tobytes(), {**state, "scores": self._scores}
+        )
+
+    def finish(self) -> list[float]:
+        updates_per_epoch = len(self._updates(0))
+        total = self._epochs * updates_per_epoch
+        done = self._checkpoint.restore()
+        saved_at = time.monotonic()
+        with progress(f"Training {self._task.name}", total) as bar:
+            bar.advance(done)
+            while done < total and not self._out_of_patience():
+                epoch, position = divmod(done, updates_per_epoch)
+                self._model.train()
+                for batches in self._updates(epoch)[position:]:
+                    done += 1
+                    self._update(batches, done, total)
+                    ends_epoch = done % updates_per_epoch == 0
+                    bar.advance(1, self._judge(epoch) if ends_epoch else None)
+                    if ends_epoch or time.monotonic() - saved_at > CHECKPOINT_SECONDS:
+                        self._checkpoint.save(done)
+                        saved_at = time.monotonic()
+        if self._task.dev_score is not None:
+            self._model.load_state_dict(self._best)
+        self._model.eval()
+        return self._curve()
+
+    def _new_objective(self) -> nn.Module:
+        if not self._shared:
+            return _Objective(self._model, self._task.loss, 1)
+        ranks.join_group()
+        objective = _Objective(self._model, self._task.loss, ranks.world_size())
+        return nn.parallel.DistributedDataParallel(objective)
+
+    def _updates(self, epoch: int) -> list[list[Indices]]:
+        """The batches of each update. They depend on nothing but the seed and the epoch."""
+        buckets = self._task.buckets
+        tokens = (self._settings.batch_tokens or _DEFAULT_BATCH_TOKENS) // buckets
+        batches = length_batches(self._lengths, tokens, np.random.default_rng([self._seed, epoch]))
+        return [batches[start : start + buckets] for start in range(0, len(batches), buckets)]
+
+    def _update(self, batches: list[Indices], number: int, total: int) -> None:
+        tokens = max(1, sum(int(self._lengths[batch].sum()) for batch in batches))
+        # Seeding each update anew leaves no random state for a checkpoint to hold.
+        with seeded(self._seed, number, ranks.rank()):
+            with training_precision(self._device, self._task.cpu_bfloat16):
+                loss = self._objective(batches) / tokens
+            loss.backward()
+        self._optimizer.step(number, total)
+
+    def _judge(self, epoch: int) -> str:
+        """Score the epoch on dev, keep its weights if it is the best, and say how it went."""
+        status = f"epoch {epoch + 1} of {self._epochs}"
+        if not all(weights.isfinite().all() for weights in self._model.parameters()):
+            raise InputError(f"training diverged in {status}; lower the `learning_rate`")
+        if self._task.dev_score is None:
+            return status
+        self._model.eval()
+        with torch.no_grad():
+            score = self._task.dev_score() if ranks.rank() == 0 or not self._shared else 0.0
+        if self._shared:
+            score = ranks.from_first_rank(score)
+        if score <= min(self._curve(), default=math.inf):
+            for name, tensor in self._model.state_dict().items():
+                self._best[name].copy_(tensor)
+        self._scores[epoch] = score
+        return f"{status}, {self._task.score_name} {score:,.6g}"
+
+    def _curve(self) -> list[float]:
+        return self._scores[~self._scores.isnan()].tolist()
+
+    def _out_of_patience(self) -> bool:
+        curve = self._curve()
+        return bool(curve) and min(curve[-self._settings.patience :]) > min(curve)

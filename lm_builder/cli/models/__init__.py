@@ -1,0 +1,1 @@
+"""The commands that train and query single models."""

@@ -1,0 +1,71 @@
+"""`lm-builder ppl`"""
+
+import json
+from typing import Annotated, Any
+
+import typer
+
+from corpora.support.files import STANDARD_STREAM
+from corpora.support.progress import log
+from lm_builder.cli.options import (
+    ColumnOption,
+    EncodingOption,
+    FormatOption,
+    JsonOption,
+    MarkerOption,
+    MarkingOption,
+    ModelArgument,
+    SegmenterOption,
+    TextArgument,
+    marking_of,
+    new_app,
+)
+
+app = new_app()
+
+
+@app.command(no_args_is_help=True)
+def ppl(
+    model: ModelArgument,
+    text: TextArgument = STANDARD_STREAM,
+    as_json: JsonOption = False,
+    per_sentence: Annotated[
+        bool, typer.Option("--per-sentence", help="Print one line for each sentence.")
+    ] = False,
+    marking: MarkingOption = None,
+    marker: MarkerOption = None,
+    segmenter: SegmenterOption = None,
+    text_format: FormatOption = None,
+    column: ColumnOption = None,
+    encoding: EncodingOption = "utf-8",
+) -> None:
+    """Measure perplexity and OOV rate on a text."""
+    from lm_builder.models.model import load_model
+
+    loaded = load_model(model, marking_of(marking, marker, model), segmenter)
+    sentences = loaded.read(text, format=text_format, column=column, encoding=encoding)
+    scores = loaded.score_text(sentences)
+    if loaded.open_vocabulary is None:
+        log.warning(
+            "A bare model has no spelling model: each unknown unit costs its <unk>, so with OOV "
+            "words its word perplexity is too low to compare with another model's."
+        )
+    if not per_sentence:
+        measures = scores.measures().as_dict()
+        print(json.dumps(measures) if as_json else "\n".join(map(_line, measures.items())))
+        return
+    keys = ("log10_probability", "words", "oov_words", "text")
+    columns = (scores.log10_probability, scores.words.astype(int), scores.oov_words.astype(int))
+    for values in zip(
+        *(column.tolist() for column in columns), map(" ".join, sentences), strict=True
+    ):
+        if as_json:
+            print(json.dumps(dict(zip(keys, values, strict=True)), ensure_ascii=False))
+        else:
+            print("{:.6f}\t{}\t{}\t{}".format(*values))
+
+
+def _line(measure: tuple[str, Any]) -> str:
+    name, value = measure
+    figure = f"{value:.3%}" if name == "oov_rate" else f"{round(value, 3):,}"
+    return f"{name:<18} {figure}"

@@ -1,0 +1,183 @@
+"""`lm-builder analyzer`"""
+
+import json
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import typer
+
+from corpora.support.errors import InputError
+from corpora.support.files import STANDARD_STREAM, check_replaceable, open_output, write_text
+from corpora.support.progress import log
+from lm_builder.cli.options import (
+    ColumnOption,
+    EncodingOption,
+    FormatOption,
+    JsonOption,
+    LanguageOption,
+    SeedOption,
+    SetOption,
+    TextArgument,
+    new_app,
+    text_format_of,
+)
+from lm_builder.cli.overrides import parse_overrides
+
+app = new_app("Analyse and generate words with a grammar, and build its fallback stages.")
+
+GrammarArgument = Annotated[
+    str, typer.Argument(help="A .dix, AT&T or table file, a built folder, or kannada.")
+]
+BoundaryOption = Annotated[
+    str, typer.Option("--boundary", help="The boundary symbol of an AT&T file.")
+]
+SurfaceOption = Annotated[
+    Literal["input", "output"] | None,
+    typer.Option("--surface", help="The side of an AT&T file that spells words."),
+]
+ScriptOption = Annotated[
+    Literal["kannada", "wx"] | None,
+    typer.Option("--script", help="How to write Kannada; by default as the input does."),
+]
+
+
+@app.command(no_args_is_help=True)
+def analyze(
+    grammar: GrammarArgument,
+    text: TextArgument = STANDARD_STREAM,
+    stages: Annotated[
+        str | None, typer.Option(help="Such as rules,guesser; by default the whole chain.")
+    ] = None,
+    tagger: Annotated[
+        Path | None, typer.Option(help="A tagger folder, to choose among readings in context.")
+    ] = None,
+    script: ScriptOption = None,
+    as_json: JsonOption = False,
+    boundary: BoundaryOption = "^",
+    surface: SurfaceOption = None,
+    text_format: FormatOption = None,
+    column: ColumnOption = None,
+    encoding: EncodingOption = "utf-8",
+) -> None:
+    """Print form, reading, morphs and stage for each reading of each word."""
+    from corpora.reading.formats.sentences import read_text
+    from segmentation.analyzer.build import load_analyzer
+    from segmentation.analyzer.printing import Printer
+    from segmentation.analyzer.text import analyze_sentences, sentences_of
+
+    layout = text_format_of(text_format, column, encoding)
+    chosen = stages.replace(",", " ").split() if stages else []
+    analyzer = load_analyzer(grammar, "guesser" in chosen, boundary, surface)
+    chooser = None
+    if tagger:
+        from segmentation.tagger.model import Tagger
+
+        chooser = Tagger.load(tagger)
+    printer = Printer(script, as_json)
+    with open_output(STANDARD_STREAM) as stream:
+        for block in read_text(text, layout):
+            for sentence in analyze_sentences(analyzer, sentences_of(block), chosen, chooser):
+                stream.write(printer.sentence(sentence).encode())
+            stream.flush()
+
+
+@app.command(no_args_is_help=True)
+def generate(
+    grammar: GrammarArgument,
+    readings: Annotated[
+        list[str] | None, typer.Argument(help="Such as 'cat<n><pl>'; or lines of standard input.")
+    ] = None,
+    everything: Annotated[
+        bool, typer.Option("--all", help="List every form, with its cuts.")
+    ] = False,
+    script: ScriptOption = None,
+    boundary: BoundaryOption = "^",
+    surface: SurfaceOption = None,
+) -> None:
+    """Print the forms of readings, as a table of form and reading."""
+    from corpora.reading.lines import read_lines
+    from segmentation.analyzer.analysis import Analysis
+    from segmentation.analyzer.build import load_analyzer
+    from segmentation.analyzer.printing import Printer
+    from segmentation.analyzer.rules.forms import expand
+
+    if everything and readings:
+        raise InputError("--all lists the whole grammar; give either it or readings")
+    rules = load_analyzer(grammar, boundary=boundary, surface=surface).grammar
+    printer = Printer(script)
+    with open_output(STANDARD_STREAM) as stream:
+        if everything:
+            stream.writelines(printer.row(form, 3).encode() for form in expand(rules.rules))
+            return
+        lines = readings or (line for _, line in read_lines(STANDARD_STREAM))
+        for reading in filter(None, map(str.strip, lines)):
+            forms = rules.generate(reading)
+            if not forms:
+                log.warning("The grammar has no form for %s.", reading)
+            stream.writelines(printer.row(Analysis(form, reading), 2).encode() for form in forms)
+            stream.flush()
+
+
+@app.command(no_args_is_help=True)
+def build(
+    grammar: GrammarArgument,
+    out: Annotated[Path, typer.Option("--out", "-o", help="The folder to write.")],
+    corpus: Annotated[Path | None, typer.Option(help="A text for the Morfessor stage.")] = None,
+    grow: Annotated[
+        Path | None, typer.Option(help="A text for Morfessor that also gives new stems.")
+    ] = None,
+    stems: Annotated[
+        Path | None, typer.Option(help="More stems: a lemma and its paradigm on each line.")
+    ] = None,
+    language: LanguageOption = None,
+    assignments: SetOption = None,
+    seed: SeedOption = 0,
+) -> None:
+    """Build the chain from a grammar. The folder is a segmenter too."""
+    from lm_builder.models.standalone_segmenter import train_segmenter
+    from segmentation.analyzer.build import build_without_text, load_analyzer
+    from segmentation.trained import SEGMENTER_FILE
+
+    if corpus and grow and corpus != grow:
+        raise InputError("--grow names the text for Morfessor too; leave --corpus out")
+    check_replaceable(out, SEGMENTER_FILE)
+    given = {"grammar": grammar, "stems": stems, "grow": grow is not None}
+    settings: dict[str, Any] = {
+        "language": language,
+        "seed": seed,
+        **given,
+        **parse_overrides(assignments),
+    }
+    boundary, surface = settings.get("boundary", "^"), settings.get("surface")
+    if load_analyzer(grammar, False, str(boundary), surface).grammar.takes_wx:
+        settings.setdefault("normalize", {"lowercase": False})
+    text = grow or corpus
+    built = train_segmenter("hybrid", text, **settings) if text else build_without_text(**settings)
+    built.save(out)
+    log.info("Wrote %s.", out)
+
+
+@app.command("eval", no_args_is_help=True)
+def evaluate(
+    grammar: GrammarArgument,
+    gold: Annotated[Path | None, typer.Argument(help="A table of forms and readings.")] = None,
+    text: Annotated[Path | None, typer.Option(help="A text to measure coverage on.")] = None,
+    as_json: JsonOption = False,
+    boundary: BoundaryOption = "^",
+    surface: SurfaceOption = None,
+) -> None:
+    """Score each stage alone and the chain: coverage, accuracy, and F1 over tags."""
+    from corpora.corpus import read_corpus
+    from segmentation.analyzer.build import load_analyzer
+    from segmentation.analyzer.printing import score_table
+    from segmentation.analyzer.rules.grammar import read_source
+    from segmentation.analyzer.rules.tables import parse_table
+    from segmentation.analyzer.scores import evaluate_analyzer
+    from segmentation.analyzer.text import CASED
+
+    if not (gold or text):
+        raise InputError("nothing to score; give a GOLD table, or a text with --text")
+    table = parse_table(read_source(gold), gold) if gold else []
+    counts = read_corpus([text], CASED).sentences.type_counts() if text else None
+    scores = evaluate_analyzer(load_analyzer(grammar, False, boundary, surface), table, counts)
+    write_text(STANDARD_STREAM, json.dumps(scores) + "\n" if as_json else score_table(scores))

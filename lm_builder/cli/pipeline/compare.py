@@ -1,0 +1,37 @@
+"""`lm-builder compare`"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from lm_builder.cli.options import (
+    ColumnOption,
+    EncodingOption,
+    FormatOption,
+    JobsOption,
+    LanguageOption,
+    new_app,
+)
+from lm_builder.cli.pipeline.run import show_results
+
+app = new_app()
+
+
+@app.command(no_args_is_help=True)
+def compare(
+    text: Annotated[Path, typer.Argument(help="The training text: a file, a folder or a glob.")],
+    out: Annotated[Path, typer.Option("--out", "-o", help="The results folder.")],
+    dev: Annotated[Path | None, typer.Option(help="Tuning text; held out if left out.")] = None,
+    test: Annotated[Path | None, typer.Option(help="Test text; held out if left out.")] = None,
+    language: LanguageOption = None,
+    text_format: FormatOption = None,
+    column: ColumnOption = None,
+    encoding: EncodingOption = "utf-8",
+    jobs: JobsOption = 1,
+) -> None:
+    """Compare segmentations of a text, with no recipe."""
+    from lm_builder.pipeline.compare import compare
+
+    corpus = {"language": language, "format": text_format, "column": column, "encoding": encoding}
+    show_results(compare(text, out, dev=dev, test=test, jobs=jobs, **corpus), out)

@@ -1,0 +1,1 @@
+"""Kaldi's `lang` folder and its decoding graphs."""

@@ -1,0 +1,105 @@
+"""A model's units with their spellings and the places in a word where each may stand."""
+
+from dataclasses import dataclass
+from enum import IntEnum
+from itertools import product
+from typing import NamedTuple
+
+import numpy as np
+
+from corpora.reserved import RESERVED
+from corpora.support.errors import InputError
+from corpora.support.progress import log
+from lm_builder.export.unit_model import UnitModel
+from lm_builder.recognition.acoustic.unit_spellings import Speller, Spelling
+from segmentation.units.marking import WORD_TAG
+
+
+class Place(IntEnum):
+    """Where a word stands between two units."""
+
+    BEFORE = 0
+    OPENED = 1
+    """After a lone `▁`: the word has begun, but nothing of it is spelled yet."""
+    INSIDE = 2
+    AFTER = 3
+
+
+class Entry(NamedTuple):
+    """One spelling of one unit, which leads from one place to another."""
+
+    unit: int
+    source: Place
+    target: Place
+    symbols: Spelling
+
+
+@dataclass(frozen=True)
+class Lexicon:
+    """All legal joins: a word is any chain of entries from `BEFORE` to `AFTER`."""
+
+    entries: list[Entry]
+    tag: int | None
+    """The unit `<w>`, under `tag` marking."""
+    missing: list[str]
+    """The units that have no spelling, likeliest first."""
+
+
+def build_lexicon(model: UnitModel, speller: Speller) -> Lexicon:
+    """Spell a model's units. Too many that cannot be spelled are refused; a few are reported."""
+    entries, missing = [], []
+    for unit, parsed in model.parsed.items():
+        spelled = [
+            Entry(unit, Place.BEFORE if first else Place.INSIDE, target, symbols)
+            for first, target in product(_either(parsed.starts_word), _targets(model, unit))
+            for symbols in speller.spellings(model.units[unit], parsed.text, first)
+            if first or not model.has_whole_words
+        ]
+        entries += spelled
+        if not spelled:
+            missing.append(unit)
+    names = _check_missing(model, speller, missing)
+    speller.check_use({symbol for entry in entries for symbol in entry.symbols})
+    tag = model.units.index(WORD_TAG, len(RESERVED)) if model.marking.style == "tag" else None
+    return Lexicon(_with_opened_words(entries), tag, names)
+
+
+def _either(stated: bool | None) -> tuple[bool, ...]:
+    return (True, False) if stated is None else (stated,)
+
+
+def _targets(model: UnitModel, unit: int) -> list[Place]:
+    text, _, ends_word = model.parsed[unit]
+    if not text:
+        return [Place.INSIDE]
+    choices = _either(True if model.has_whole_words else ends_word)
+    return [Place.AFTER if last else Place.INSIDE for last in choices]
+
+
+def _with_opened_words(entries: list[Entry]) -> list[Entry]:
+    """After a unit that spells nothing, the next one holds the word's first symbol."""
+    spelled = [entry for entry in entries if entry.symbols]
+    silent = [entry for entry in entries if not entry.symbols and entry.source == Place.BEFORE]
+    if not silent:
+        return spelled
+    return [
+        *spelled,
+        *(entry._replace(target=Place.OPENED) for entry in silent),
+        *(entry._replace(source=Place.OPENED) for entry in spelled if entry.source == Place.INSIDE),
+    ]
+
+
+def _check_missing(model: UnitModel, speller: Speller, missing: list[int]) -> list[str]:
+    if not missing:
+        return []
+    probability = 10 ** model.ngram.levels[0].log10_probability.astype(np.float64)
+    share = probability[missing].sum() / probability[list(model.parsed)].sum()
+    names = [model.units[unit] for unit in sorted(missing, key=lambda unit: -probability[unit])]
+    facts = (
+        f"{len(missing):,} of {len(model.parsed):,} units, with {share:.2%} of the unigram "
+        f"probability ({' '.join(names[:8])})"
+    )
+    if share > speller.max_missing_share or len(missing) == len(model.parsed):
+        raise InputError(f"cannot spell {facts}; {speller.remedy}", speller.source)
+    log.warning(f"Left out, because {speller.source} cannot spell them: {facts}")
+    return names

@@ -1,0 +1,1 @@
+"""What all kinds of language model share: their interface, their folder, scoring words."""

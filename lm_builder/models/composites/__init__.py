@@ -1,0 +1,1 @@
+"""Models that are built from a neural and an n-gram model."""

@@ -1,0 +1,60 @@
+"""Neural text augmentation: an n-gram model that has also learnt from a neural model's samples."""
+
+import math
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal, cast
+
+from pydantic import Field, PositiveInt
+
+from lm_builder.models.composites.settings import CompositeSettings
+from lm_builder.models.language_model import LanguageModel, ModelSettings, TrainingUnits
+from lm_builder.ngram.settings import NgramSettings
+
+if TYPE_CHECKING:
+    from lm_builder.neural.model import NeuralModel
+    from lm_builder.ngram.model import NgramModel
+
+_DEFAULT_MULTIPLES = (2, 15)
+_DEFAULT_SAMPLED_UNITS = 50_000_000
+
+
+class AugmentedSettings(CompositeSettings):
+    """One ARPA file from the real text and from text that a neural model wrote."""
+
+    type: Literal["augmented"] = "augmented"
+    order: int = Field(6, ge=1, le=100)
+    """The longest n-gram."""
+    multiple: float | None = Field(None, gt=0, le=10_000)
+    """How many times the corpus to sample. Unset: 15, less beyond 50M units, but at least 2."""
+    max_ngrams: PositiveInt | None = None
+    """Prune the model to at most this many n-grams. A list of sizes shares one sampling."""
+
+    def parts(self) -> Mapping[str, ModelSettings]:
+        if self.max_ngrams is None:
+            return super().parts()
+        return {"whole": self.model_copy(update={"max_ngrams": None})}
+
+    def table_bytes(self, training_units: int) -> int:
+        return super().table_bytes(math.ceil(training_units * (1 + self._multiple(training_units))))
+
+    def train(self, units: TrainingUnits, parts: Mapping[str, LanguageModel]) -> LanguageModel:
+        if self.max_ngrams is not None:
+            from lm_builder.ngram.refit.prune.rounds import prune
+
+            return prune(cast("NgramModel", parts["whole"]), self.max_ngrams)
+        from lm_builder.neural.sampled_text import sampled_text
+        from lm_builder.ngram.refit.blend.blending import blend
+
+        neural = cast("NeuralModel", parts["neural"])
+        sentences = math.ceil(self._multiple(len(units.train.ids)) * len(units.train))
+        samples = sampled_text(neural, sentences, units.marking, units.seed, units.checkpoints)
+        real = list(units.sources.values()) or [units.train]
+        return blend(real, samples, units.dev, self.order, units.memory)
+
+    def load(self, folder: Path, units: Sequence[str]) -> LanguageModel:
+        return NgramSettings().load(folder, units)
+
+    def _multiple(self, training_units: int) -> float:
+        least, most = _DEFAULT_MULTIPLES
+        return self.multiple or min(max(_DEFAULT_SAMPLED_UNITS / training_units, least), most)

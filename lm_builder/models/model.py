@@ -1,0 +1,134 @@
+"""A language model with the tokenizer and the spelling model that let it score raw text."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from corpora.corpus import normalize_lines, read_corpus
+from corpora.normalize import Normalizer
+from corpora.reading.formats.sentences import TextFormat
+from corpora.reading.lines import split_tokens
+from corpora.reserved import SENTENCE_END, SENTENCE_START
+from corpora.support.errors import InputError
+from corpora.support.progress import log
+from corpora.support.settings import parse_settings
+from corpora.tokens import TokenText
+from lm_builder.evaluation.marked_text import score_marked
+from lm_builder.evaluation.measures import Measures, SentenceScores
+from lm_builder.models.folder import SEGMENTER_FOLDER, ModelFolder, marking_of_folder
+from lm_builder.models.language_model import LanguageModel
+from lm_builder.models.open_vocabulary import OpenVocabulary, WordUnits, score_words
+from segmentation.trained import TrainedSegmenter
+from segmentation.units.marking import Marking
+from segmentation.units.telling import check_marked_alike, describe_marking, infer_marking
+from segmentation.units.tokenizer import Tokenizer
+
+_ENOUGH_TYPES_TO_TELL = 100
+_MOST_MARKED_WORDS = 0.15
+
+
+@dataclass(frozen=True)
+class Model:
+    """What `load_model` gives. A bare ARPA file lacks the last two parts."""
+
+    language_model: LanguageModel
+    marking: Marking
+    tokenizer: Tokenizer | None = None
+    """Without one, text is given as marked units."""
+    open_vocabulary: OpenVocabulary | None = None
+    """Without one, each unknown unit costs its `<unk>`."""
+
+    @property
+    def units(self) -> Sequence[str]:
+        """The units in id order."""
+        return self.language_model.units
+
+    @property
+    def normalizer(self) -> Normalizer | None:
+        """How raw text is normalised."""
+        return self.tokenizer.segmenter.normalizer if self.tokenizer else None
+
+    def score(self, lines: Iterable[str]) -> SentenceScores:
+        """Score each string as one sentence, an empty one too."""
+        if self.normalizer:
+            return self.score_text(normalize_lines(lines, self.normalizer))
+        ends = (SENTENCE_START, SENTENCE_END)
+        sentences = ([unit for unit in split_tokens(line) if unit not in ends] for line in lines)
+        return self.score_text(TokenText.from_sentences(sentences))
+
+    def evaluate(self, path: Path | str, **text_format: Any) -> Measures:
+        """The measures of a text file. Keywords are `format`, `column` and `encoding`."""
+        return self.score_text(self.read(path, **text_format)).measures()
+
+    def read(self, path: Path | str, **text_format: Any) -> TokenText:
+        """The sentences of a file: normalised words, or units if there is no tokenizer."""
+        layout = parse_settings(TextFormat, text_format)
+        if self.normalizer:
+            words = read_corpus([Path(path)], self.normalizer, layout).sentences
+            _refuse_marked(words, self.marking, path)
+            return words
+        if layout != TextFormat():
+            raise InputError("marked units are plain UTF-8; for raw text, add --segmenter", path)
+        from lm_builder.ngram.formats.unit_text import read_units
+
+        units = read_units(Path(path))
+        if len(units.vocabulary) > _ENOUGH_TYPES_TO_TELL:
+            check_marked_alike(units, set(self.units), Path(path))
+        return units
+
+    def score_text(self, text: TokenText) -> SentenceScores:
+        """Score what `read` gave."""
+        if self.tokenizer is None:
+            return score_marked(text, self.marking, self.language_model)
+        units = WordUnits(self.tokenizer.table(text.vocabulary, self.units), self.marking)
+        return score_words(text, units, self.language_model, self.open_vocabulary)
+
+
+def _refuse_marked(words: TokenText, marking: Marking, path: Path | str) -> None:
+    counts = words.type_counts()
+    marked = sum(count for word, count in counts.items() if marking.parse(word).text != word)
+    if len(counts) > _ENOUGH_TYPES_TO_TELL and marked > _MOST_MARKED_WORDS * len(words.ids):
+        raise InputError("is already cut and marked; give the raw text, which the model cuts", path)
+
+
+def load_segmenter(folder: Path | str, marking: Marking | None = None) -> Tokenizer:
+    """Read a segmenter folder, or the segmenter of a model folder with that model's marking."""
+    folder = Path(folder)
+    if own := marking_of_folder(folder):
+        marking, folder = marking or own, folder / SEGMENTER_FOLDER
+    return Tokenizer(TrainedSegmenter.load(folder), marking)
+
+
+def load_model(
+    path: Path | str, marking: Marking | None = None, segmenter: Path | str | None = None
+) -> Model:
+    """Read a model folder; or an ARPA or KenLM file, with its marking and perhaps a segmenter."""
+    path = Path(path)
+    if not path.is_dir():
+        return _load_bare(path, marking, segmenter)
+    folder = ModelFolder.open(path)
+    if segmenter or marking not in (None, folder.marking):
+        raise InputError(
+            f"a model folder has its own segmenter and marking ({folder.marking.style}); "
+            "leave out --segmenter and --marking",
+            path,
+        )
+    return Model(
+        folder.language_model(), folder.marking, load_segmenter(path), folder.open_vocabulary
+    )
+
+
+def _load_bare(path: Path, marking: Marking | None, segmenter: Path | str | None) -> Model:
+    from lm_builder.ngram.formats.arpa.reader import read_arpa
+    from lm_builder.ngram.formats.kenlm_binary import KenlmBinaryModel, is_kenlm_binary
+
+    language_model = KenlmBinaryModel(path) if is_kenlm_binary(path) else read_arpa(path)
+    shown = infer_marking(language_model.units)
+    if marking is None:
+        marking = shown or Marking()
+        log.info(f"Going by its units, {path.name} has {describe_marking(shown)}.")
+    elif shown not in (None, marking):
+        log.warning(f"Check --marking: by its units, {path.name} has {describe_marking(shown)}.")
+    tokenizer = load_segmenter(segmenter, marking) if segmenter else None
+    return Model(language_model, marking, tokenizer)

@@ -1,0 +1,159 @@
+"""Scoring whole words, so that models over different units pay for the same text."""
+
+import math
+from collections import Counter
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from corpora.reserved import RESERVED, UNKNOWN_ID
+from corpora.tokens import Floats, TokenText, offsets_of
+from lm_builder.evaluation.measures import SentenceScores
+from lm_builder.models.language_model import LanguageModel
+from lm_builder.models.spelling_model import SpellingModel
+from segmentation.units.marking import WORD_TAG, Marking
+
+
+@dataclass(frozen=True)
+class WordUnits:
+    """The units of every word of a vocabulary."""
+
+    table: TokenText
+    """Sentence `i` holds the units of word `i`, with `<unk>` for one that the model lacks."""
+    marking: Marking
+
+    @cached_property
+    def oov(self) -> NDArray[np.bool_]:
+        """Which words the units cannot spell."""
+        return self.table.sum_by_sentence(self.table.ids == UNKNOWN_ID) > 0
+
+    def as_segmented(self, words: TokenText) -> TokenText:
+        """The units that `segment` prints."""
+        if self.marking.style != "tag":
+            return words.expand(self.table)
+        vocabulary = self.table.vocabulary
+        tag = vocabulary.index(WORD_TAG) if WORD_TAG in vocabulary else UNKNOWN_ID
+        table_ids = np.insert(self.table.ids, self.table.offsets[1:], tag)
+        units = words.expand(TokenText(vocabulary, table_ids, offsets_of(self.table.lengths + 1)))
+        filled = units.lengths > 0
+        ids = np.insert(units.ids, units.offsets[:-1][filled], tag)
+        return TokenText(vocabulary, ids, offsets_of(units.lengths + filled))
+
+    def as_modelled(self, words: TokenText) -> TokenText:
+        """The units that a model sees: each OOV word is one `<unk>`."""
+        ids = np.where(self.oov[words.ids], np.int32(UNKNOWN_ID), words.ids)
+        return self.as_segmented(TokenText(words.vocabulary, ids, words.offsets))
+
+    def oov_counts(self, words: TokenText) -> Counter[str]:
+        """How often each OOV word occurs in a text."""
+        return Counter(words.vocabulary[word] for word in words.ids[self.oov[words.ids]].tolist())
+
+
+@dataclass(frozen=True)
+class TokenScores:
+    """A language model's log10 probabilities for a text of units."""
+
+    units: TokenText
+    of_units: Floats
+    of_ends: Floats
+
+    @classmethod
+    def by(cls, model: LanguageModel, units: TokenText) -> "TokenScores":
+        """Score a text."""
+        scores = model.log10_probabilities(units) if len(units) else np.zeros(0)
+        ends = units.offsets[1:] + np.arange(len(units))
+        return cls(units, np.delete(scores, ends), scores[ends])
+
+    @cached_property
+    def unknown(self) -> NDArray[np.bool_]:
+        """Which units are `<unk>`."""
+        unknown: NDArray[np.bool_] = self.units.ids == UNKNOWN_ID
+        return unknown
+
+    def total(self) -> Floats:
+        """The log10 probability of each sentence."""
+        return self.units.sum_by_sentence(self.of_units) + self.of_ends
+
+    def known_total(self) -> Floats:
+        """The same with unknown units left out."""
+        return self.units.sum_by_sentence(np.where(self.unknown, 0, self.of_units)) + self.of_ends
+
+    def known_tokens(self) -> Floats:
+        """The number of known units in each sentence, and one for `</s>`."""
+        return self.units.sum_by_sentence(~self.unknown) + 1
+
+
+@dataclass(frozen=True)
+class OpenVocabulary:
+    """Gives a language model a probability for every word: λ more for `<unk>`, then spelling."""
+
+    weight: float
+    spelling: SpellingModel
+
+    @classmethod
+    def fit(cls, dev: TokenScores, spelling: SpellingModel) -> "OpenVocabulary":
+        """Fit λ on dev by expectation maximisation, with add-one smoothing."""
+        unknown = 10 ** dev.of_units[dev.unknown]
+        tokens = len(dev.of_units) + len(dev.of_ends)
+        weight = (len(unknown) + 1) / (tokens + 2)
+        for _ in range(1000):
+            explained = float(np.sum(weight / (weight + (1 - weight) * unknown)))
+            weight, before = (explained + 1) / (tokens + 2), weight
+            if math.isclose(weight, before, rel_tol=1e-10):
+                break
+        return cls(weight, spelling)
+
+    def mix(self, log10_probabilities: Floats, unknown: NDArray[np.bool_]) -> Floats:
+        """Token probabilities with λ moved to `<unk>`."""
+        mixed = log10_probabilities + math.log10(1 - self.weight)
+        mixed[unknown] = np.log10(self.weight + 10 ** mixed[unknown])
+        return mixed
+
+    def total(self, scores: TokenScores, words: TokenText, oov: NDArray[np.bool_]) -> Floats:
+        """The log10 probability of each sentence, spelling included."""
+        spelled = np.flatnonzero(oov & (words.counts() > 0))
+        spelled = spelled[spelled >= len(RESERVED)]
+        spelling = np.zeros(len(words.vocabulary))
+        spelling[spelled] = self.spelling.log10_probabilities(
+            [words.vocabulary[word] for word in spelled.tolist()]
+        )
+        return (
+            scores.units.sum_by_sentence(self.mix(scores.of_units, scores.unknown))
+            + scores.of_ends
+            + math.log10(1 - self.weight)
+            + words.sum_by_sentence(spelling[words.ids])
+        )
+
+
+def score_words(
+    words: TokenText, units: WordUnits, model: LanguageModel, open_vocabulary: OpenVocabulary | None
+) -> SentenceScores:
+    """Score normalised sentences. Without a spelling model, each unknown unit costs `<unk>`."""
+    encode = units.as_modelled if open_vocabulary else units.as_segmented
+    scores = TokenScores.by(model, encode(words))
+    known_total, known_tokens = scores.known_total(), scores.known_tokens()
+    lengths = units.table.lengths
+    if open_vocabulary:
+        # Unit perplexity is KenLM's on what `segment` prints, which keeps the known units
+        # of an OOV word.
+        differing = words.sum_by_sentence((units.oov & (lengths > 1))[words.ids]) > 0
+        printed = TokenScores.by(model, units.as_segmented(words.select(differing)))
+        known_total[differing], known_tokens[differing] = (
+            printed.known_total(),
+            printed.known_tokens(),
+        )
+        lengths = np.where(units.oov, 1, lengths)
+    characters = np.array([len(word) + 1 for word in words.vocabulary])
+    return SentenceScores(
+        log10_probability=(
+            open_vocabulary.total(scores, words, units.oov) if open_vocabulary else scores.total()
+        ),
+        words=words.lengths.astype(np.float64),
+        oov_words=words.sum_by_sentence(units.oov[words.ids]),
+        units=words.sum_by_sentence(lengths[words.ids]),
+        characters=words.sum_by_sentence(characters[words.ids]),
+        known_log10_probability=known_total,
+        known_tokens=known_tokens,
+    )

@@ -1,0 +1,1 @@
+"""Counting n-grams in bounded memory."""

@@ -1,0 +1,1 @@
+"""Estimating Kneser-Ney models from counts."""

@@ -1,0 +1,34 @@
+"""One model from several corpora: a model of each, mixed for the dev text."""
+
+from collections.abc import Mapping, Sequence
+
+from corpora.support.progress import log
+from corpora.tokens import TokenText
+from lm_builder.ngram.estimate.kneser_ney import estimate
+from lm_builder.ngram.model import NgramModel
+from lm_builder.ngram.refit.budget.estimation import candidate_graph
+from lm_builder.ngram.refit.graph import BYTES_PER_NODE, check_memory, model_of
+from lm_builder.ngram.refit.mix import fit_weights, mix
+from lm_builder.ngram.refit.prune.rounds import prune
+
+
+def estimate_from_sources(
+    sources: Mapping[str, TokenText],
+    dev: TokenText,
+    order: int,
+    prune_counts: Sequence[int] = (),
+    max_ngrams: int | None = None,
+    memory: int | None = None,
+) -> NgramModel:
+    """Mix a model of each named text, and prune the mixture to `max_ngrams`."""
+    models = [
+        estimate(text, order, prune_counts, memory)
+        if max_ngrams is None
+        else model_of(candidate_graph(text, dev, order, max_ngrams, memory), text.vocabulary)
+        for text in sources.values()
+    ]
+    check_memory(BYTES_PER_NODE * sum(model.ngrams for model in models), memory)
+    weights = fit_weights(models, dev)
+    shares = (f"{name} {weight:.3f}" for name, weight in zip(sources, weights, strict=True))
+    log.info("Mixing the sources: %s", ", ".join(shares))
+    return prune(mix(models, weights), max_ngrams)

@@ -1,0 +1,1 @@
+"""The files of n-gram models and of their texts."""

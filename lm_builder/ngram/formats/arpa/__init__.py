@@ -1,0 +1,1 @@
+"""The ARPA text format: written strictly, read leniently."""

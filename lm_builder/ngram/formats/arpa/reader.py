@@ -1,0 +1,159 @@
+"""Reading ARPA as KenLM, SRILM, IRSTLM and VariKN write it."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
+from itertools import chain, groupby
+from pathlib import Path
+
+import numpy as np
+
+from corpora.reserved import RESERVED, SENTENCE_END, SENTENCE_START_ID, UNKNOWN
+from corpora.support.errors import InputError
+from corpora.support.files import open_input
+from corpora.support.parallel import ordered_map
+from corpora.support.progress import ProgressBar, progress
+from corpora.tokens import Ids
+from lm_builder.ngram.formats.arpa.assembly import (
+    RepeatedNgramError,
+    add_level,
+    find_nodes,
+    restore_prefixes,
+)
+from lm_builder.ngram.formats.arpa.header import damaged, parse_sizes
+from lm_builder.ngram.formats.arpa.lines import Block, parse_entries, read_sections
+from lm_builder.ngram.formats.fields import UnitTable
+from lm_builder.ngram.model import NgramModel
+from lm_builder.ngram.trie import ABSENT, NEVER, Level, Weights
+
+Sections = Iterator[tuple[str, Iterator[Block]]]
+_UPPER_CASE_UNKNOWN = "<UNK>"
+
+
+def read_arpa(path: Path | str, units: Sequence[str] | None = None) -> NgramModel:
+    """Read a model, plain or compressed. Ids follow the file, or `units` if that lists them."""
+    path = Path(path)
+    with open_input(path) as stream:
+        sections = groupby(read_sections(stream, path), key=lambda block: block.heading)
+        next(sections)  # Comments may come first.
+        sizes: list[int] = []
+        for block in _section(sections, "\\data\\", path):
+            parse_sizes(block.lines, sizes, path, block.first_line)
+        with progress("Reading ARPA", sum(sizes)) as bar:
+            reader = _Reader(path, sizes, bar)
+            reader.read_unigrams(_section(sections, "\\1-grams:", path), units)
+            for order in range(2, len(sizes) + 1):
+                reader.read_ngrams(_section(sections, f"\\{order}-grams:", path))
+        _section(sections, "\\end\\", path)
+        for _, blocks in sections:
+            raise damaged("a section follows \\end\\", path, next(blocks).first_line)
+    return NgramModel(units or reader.units, [*reader.levels[:-1], reader.levels[-1].as_top()])
+
+
+def _section(sections: Sections, expected: str, path: Path) -> Iterator[Block]:
+    for heading, blocks in sections:
+        if heading != expected:
+            raise damaged(f"expected {expected}, not {heading}", path, next(blocks).first_line)
+        return blocks
+    raise damaged(f"the file ends before {expected}", path)
+
+
+class _Reader:
+    """Adds one level for each section."""
+
+    def __init__(self, path: Path, sizes: list[int], bar: ProgressBar):
+        self._path, self._sizes, self._bar = path, sizes, bar
+        self.units: list[str] = []
+        self.levels: list[Level] = []
+
+    def read_unigrams(self, blocks: Iterable[Block], units: Sequence[str] | None) -> None:
+        listed: dict[str, None] = {}
+        weights = []
+        for entries in ordered_map(partial(parse_entries, order=1), blocks):
+            weights.append([entries.log10_probability, entries.log10_backoff])
+            data = entries.fields.data.tobytes()
+            for entry, (start, end) in enumerate(entries.units.tolist()):
+                try:
+                    unit = data[start:end].decode()
+                except UnicodeError as error:
+                    cause = "not UTF-8 text; convert the model, as with iconv -f latin2 -t utf-8"
+                    raise InputError(cause, self._path, entries.line_of(entry)) from error
+                if unit in listed:
+                    cause = f"{unit!r:.60} is listed twice"
+                    raise damaged(cause, self._path, entries.line_of(entry))
+                listed[unit] = None
+        self._check_size(1, len(listed))
+        spellings = self._number_units(listed, units)
+        self._table = UnitTable(spellings)
+        index = {unit: number for number, unit in enumerate(spellings)}
+        dense = np.repeat(np.array([[NEVER], [0]], np.float32), len(index), axis=1)
+        dense[:, [index[unit] for unit in listed]] = np.concatenate(weights, axis=1)
+        dense[0, SENTENCE_START_ID] = NEVER
+        tokens = np.arange(len(index), dtype=np.int32)
+        self.levels.append(Level(tokens, tokens[:0], *dense))
+
+    def _number_units(self, listed: dict[str, None], units: Sequence[str] | None) -> list[str]:
+        """Set `self.units`, and return them as the file spells them."""
+        if SENTENCE_END not in listed:
+            raise InputError(
+                f"has no {SENTENCE_END}, so it cannot score sentences; "
+                "train the model with sentence boundaries",
+                self._path,
+            )
+        is_upper_case = UNKNOWN not in listed and _UPPER_CASE_UNKNOWN not in (units or ())
+        unknown = _UPPER_CASE_UNKNOWN if is_upper_case else UNKNOWN
+        spellings = list(dict.fromkeys(chain([unknown], RESERVED[1:], listed)))
+        if units is not None:
+            if strays := set(units[1:]).symmetric_difference(spellings[1:]):
+                raise InputError(
+                    f"the model and its list of units differ in {min(strays)!r:.60}; "
+                    "restore both from the same run",
+                    self._path,
+                )
+            if len(units) != len(spellings):
+                raise InputError("its list of units has repeats; restore the list", self._path)
+            spellings[1:] = units[1:]
+        self.units = [UNKNOWN, *spellings[1:]]
+        return spellings
+
+    def read_ngrams(self, blocks: Iterable[Block]) -> None:
+        parts = []
+        for part in ordered_map(self._parse, blocks):
+            parts.append(part)
+            self._bar.advance(len(part[0]))
+        parents, tokens, probability, backoff, missing = map(
+            np.concatenate, zip(*parts, strict=True)
+        )
+        del parts
+        self._check_size(len(self.levels) + 1, len(tokens))
+        if len(missing):
+            restore_prefixes(self.levels, parents, missing)
+        try:
+            add_level(self.levels, parents, tokens, probability, backoff)
+        except RepeatedNgramError as error:
+            ngram = " ".join(self.units[unit] for unit in error.args)
+            raise damaged(f"{ngram!r:.200} is listed twice", self._path) from error
+
+    def _parse(self, block: Block) -> tuple[Ids, Ids, Weights, Weights, Ids]:
+        """Each line's parent, last unit and weights; and the contexts that the trie lacks."""
+        order = len(self.levels) + 1
+        entries = parse_entries(block, order)
+        ids = self._table.find(entries.fields.data, entries.units)
+        if len(ids) and ids[stray := int(ids.argmin())] == ABSENT:
+            unit = entries.spelling(stray).decode(errors="replace")
+            raise damaged(f"{unit!r:.60} has no unigram", self._path, entries.line_of(stray))
+        ngrams = ids.reshape(-1, order)
+        parents = find_nodes(self.levels, ngrams[:, :-1])
+        missing = ngrams[parents == ABSENT, :-1]
+        return (
+            parents,
+            ngrams[:, -1].copy(),
+            entries.log10_probability,
+            entries.log10_backoff,
+            missing,
+        )
+
+    def _check_size(self, order: int, found: int) -> None:
+        if found != (stated := self._sizes[order - 1]):
+            raise damaged(
+                f"it has {found:,} {order}-grams but its header says {stated:,}", self._path
+            )

@@ -1,0 +1,115 @@
+"""Writing strict ARPA, a block of lines at a time."""
+
+import math
+from collections.abc import Iterator, Sequence
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from corpora.reading.lines import split_tokens
+from corpora.reserved import SENTENCE_START_ID, UNKNOWN, UNKNOWN_ID
+from corpora.support.compiled import kernel
+from corpora.support.errors import InputError
+from corpora.support.progress import ProgressBar, progress
+from corpora.tokens import Ids
+from lm_builder.ngram.closed import without_unknown
+from lm_builder.ngram.formats.arpa.formatting import LineFormatter
+from lm_builder.ngram.formats.arpa.header import format_header
+from lm_builder.ngram.formats.arpa.output import Job, write_blocks
+from lm_builder.ngram.model import NgramModel
+from lm_builder.ngram.trie import Level, StoredLevel
+
+_BLOCK_LINES = 1 << 15
+
+
+class _Ancestors(NamedTuple):
+    """A stretch of a lower level, from node `start`, that holds a block's ancestors."""
+
+    start: int
+    tokens: Ids
+    first_child: Ids
+
+
+def write_arpa(
+    model: NgramModel, path: Path | str, unknown: str | None = UNKNOWN, min_order: int = 1
+) -> None:
+    """Write a model with tabs and LF, compressed by extension.
+
+    `unknown` is the spelling of `<unk>`; `None` leaves it out and renormalises. Empty sections
+    pad the model to `min_order`, since KenLM reads no unigram model.
+    """
+    path = Path(path)
+    if unknown is None:
+        model = without_unknown(model)
+    elif unknown in model.units[1:]:
+        raise InputError(f"the unknown unit cannot be spelled {unknown!r}, which is another unit")
+    units = [UNKNOWN if unknown is None else unknown, *model.units[1:]]
+    if split_tokens(" ".join(units)) != units:
+        unit = next(unit for unit in units if split_tokens(unit) != [unit])
+        raise InputError(f"ARPA cannot hold the unit {unit!r:.60}; use units without white space")
+    with progress("Writing ARPA", model.ngrams) as bar:
+        write_blocks(path, _jobs(model, units, UNKNOWN_ID + (unknown is None), min_order, bar))
+
+
+def _jobs(
+    model: NgramModel, units: list[str], first_unit: int, min_order: int, bar: ProgressBar
+) -> Iterator[Job]:
+    levels = model.stored_levels
+    formatter = LineFormatter(units)
+    sizes = [len(levels[0]) - first_unit, *map(len, levels[1:]), *[0] * (min_order - len(levels))]
+    yield partial(format_header, sizes)
+    for order in range(1, len(sizes) + 1):
+        yield f"\n\\{order}-grams:\n".encode
+        if order <= len(levels):
+            for block, ancestors in _blocks(levels[:order], first_unit, len(levels[0]), []):
+                yield partial(_format_block, levels[order - 1], block, ancestors, formatter)
+                bar.advance(block.stop - block.start)
+    yield "\n\\end\\\n".encode
+
+
+def _blocks(
+    levels: Sequence[Level | StoredLevel], start: int, stop: int, ancestors: list[_Ancestors]
+) -> Iterator[tuple[slice, list[_Ancestors]]]:
+    """The blocks of the last level that descend from some nodes of the first."""
+    # Equal parts: a small remainder would be cut into ever smaller ones on the way up.
+    parts = math.ceil((stop - start) / _BLOCK_LINES)
+    for part in range(parts):
+        first, end = (start + (stop - start) * cut // parts for cut in (part, part + 1))
+        if len(levels) == 1:
+            yield slice(first, end), ancestors
+            continue
+        children = levels[0].first_child[first : end + 1]
+        parents = _Ancestors(first, levels[0].tokens[first:end], children)
+        yield from _blocks(levels[1:], int(children[0]), int(children[-1]), [*ancestors, parents])
+
+
+def _format_block(
+    level: Level | StoredLevel,
+    block: slice,
+    ancestors: list[_Ancestors],
+    formatter: LineFormatter,
+) -> memoryview:
+    ngrams = np.empty((len(ancestors) + 1, block.stop - block.start), np.int32)
+    ngrams[-1] = level.tokens[block]
+    nodes = np.arange(block.start, block.stop, dtype=np.int32)
+    for place, parents in reversed(list(enumerate(ancestors))):
+        first = int(parents.first_child.searchsorted(nodes[0], "right")) - 1
+        _climb(nodes, first, *parents, ngrams[place])
+    probability = level.log10_probability[block]
+    if not ancestors:
+        # As lmplz writes it: <s> is given, never predicted.
+        probability = np.where(ngrams[0] == SENTENCE_START_ID, np.float32(0), probability)
+    return formatter.format(ngrams, probability, level.log10_backoff[block])
+
+
+@kernel
+def _climb(nodes: Ids, parent: int, start: int, tokens: Ids, first_child: Ids, found: Ids) -> None:
+    """Replace sorted nodes by their parents, from `parent` on, and note the parents' units."""
+    for line in range(len(nodes)):
+        parent += first_child[parent + 1] <= nodes[line]
+        while first_child[parent + 1] <= nodes[line]:
+            parent += 1
+        nodes[line] = start + parent
+        found[line] = tokens[parent]

@@ -1,0 +1,1 @@
+"""One model from real and sampled text."""

@@ -1,0 +1,1 @@
+"""Running steps: cached, in order, and on several workers."""

@@ -1,0 +1,1 @@
+"""The steps that a run consists of."""

@@ -1,0 +1,1 @@
+"""From a recognizer's output to words, with the help of a model."""

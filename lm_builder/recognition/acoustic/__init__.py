@@ -1,0 +1,1 @@
+"""The acoustic model's side: its tokens and its emissions."""

@@ -1,0 +1,1 @@
+"""The files that recognizers write and that references come in."""

@@ -1,0 +1,1 @@
+"""The ways to cut words into morphs."""

@@ -1,0 +1,164 @@
+"""From settings and words to a segmenter: Baseline or a file, then categories, meaning and size."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from corpora.reading.lines import read_lines
+from corpora.support.errors import InputError
+from corpora.support.progress import log
+from segmentation.gold.reader import read_gold
+from segmentation.graphemes import Graphemes
+from segmentation.methods.morfessor import semantics, vectors
+from segmentation.methods.morfessor.baseline import size
+from segmentation.methods.morfessor.baseline.engine import Engine, WordList
+from segmentation.methods.morfessor.baseline.reference import ReferenceEngine
+from segmentation.methods.morfessor.baseline.trainer import CompiledEngine
+from segmentation.methods.morfessor.batch import Mask, WordBatch
+from segmentation.methods.morfessor.categories import Categorizer
+from segmentation.methods.morfessor.lexicon import Lexicon
+from segmentation.methods.morfessor.segmentation_file import format_segmentation, read_segmentation
+from segmentation.methods.morfessor.segmenter import MorfessorSegmenter
+from segmentation.methods.morfessor.settings import MorfessorSettings
+from segmentation.segmenter import Cuts, TrainingWords, morphs_at
+
+_DAMPENING: dict[str, Callable[[int], int]] = {
+    "ones": lambda _: 1,
+    "log": lambda count: round(math.log2(count + 1)),
+    "none": lambda count: count,
+}
+_MAX_TOKENS = 10**13  # Beyond it, rounding in the cost outweighs the price of a morph.
+
+
+def train(settings: MorfessorSettings, text: TrainingWords) -> MorfessorSegmenter:
+    """Learn a segmenter."""
+    graphemes = settings.atoms_by(text.graphemes)
+    whole = _never_split(settings, text)
+    # Every character is a unit, and so is a whole word that occurs.
+    reserved = {*"".join(text.counts), *whole}
+    seed = text.seed if settings.seed is None else settings.seed
+    if settings.path:
+        words, starts = read_segmentation(settings.path, text.normalizer, graphemes)
+        lexicon = _Refiner(settings, text, words, seed).lexicon(starts)
+        if settings.vocab_size:
+            words = _word_list(settings, text, whole, graphemes)
+    else:
+        words = _word_list(settings, text, whole, graphemes)
+        refiner = _Refiner(settings, text, words, seed)
+        kind = ReferenceEngine if settings.engine == "reference" else CompiledEngine
+        engine: Engine = kind(words, seed, settings.annotation_weight)
+        if settings.vocab_size:
+            lexicon = size.grow_to(engine, settings.vocab_size, reserved, refiner.lexicon)
+        else:
+            engine.corpus_weight = settings.corpus_weight or 1
+            engine.converge()
+            starts = engine.morph_starts()
+            lexicon = refiner.lexicon(starts)
+    if settings.vocab_size:
+        lexicon = size.shrink_to(lexicon, words, settings.vocab_size, reserved)
+    lexicon = replace(lexicon, fixed={**lexicon.fixed, **whole})
+    if settings.vocab_size or settings.categories or settings.semantic:
+        starts = lexicon.analyze(words.batch).starts
+    if settings.vocab_size:
+        _report_size(
+            settings.vocab_size, reserved.union(words.batch.count_pieces(starts, words.counts))
+        )
+    return MorfessorSegmenter(lexicon, graphemes, format_segmentation(words, starts))
+
+
+def _never_split(settings: MorfessorSettings, text: TrainingWords) -> dict[str, Cuts]:
+    entries = list(settings.never_split)
+    if settings.never_split_file:
+        entries += [line for _, line in read_lines(settings.never_split_file)]
+    return dict.fromkeys(text.normalizer.words("\n".join(entries)), ())
+
+
+def _word_list(
+    settings: MorfessorSettings,
+    text: TrainingWords,
+    whole: dict[str, Cuts],
+    graphemes: Graphemes | None,
+) -> WordList:
+    annotations: dict[str, list[Cuts]] = {}
+    for row in read_gold(settings.annotations, text.normalizer) if settings.annotations else ():
+        # What the normaliser would drop or break up, such as punctuation, is never met as a word.
+        if row.word not in whole and text.normalizer.words(row.word) == [row.word]:
+            known = annotations.setdefault(row.word, [])
+            known += [analysis.cuts for analysis in row.analyses if analysis.cuts not in known]
+    raw = {**dict.fromkeys(annotations, 1), **text.counts}
+    for word in whole:
+        raw.pop(word, None)
+    if not raw:
+        raise InputError("Morfessor has no word to learn from; give text that it may split")
+    counts = list(map(_DAMPENING[settings.dampening], raw.values()))
+    if sum(counts) > _MAX_TOKENS:
+        raise InputError("the word counts add up to more than 10^13; set `dampening: log`")
+    batch = WordBatch.of(list(raw), graphemes)
+    return WordList(batch, np.array(counts, np.int64), settings.force_split, annotations)
+
+
+def _report_size(wanted: int, morphs: set[str]) -> None:
+    if len(morphs) > wanted:
+        log.warning(
+            f"Morfessor needs {len(morphs):,} morphs, not {wanted:,}, to hold the letters of the "
+            "text and the words never to split."
+        )
+    elif len(morphs) < 0.9 * wanted:
+        log.info(f"Morfessor found {len(morphs):,} morphs, below the vocab_size of {wanted:,}.")
+
+
+@dataclass(frozen=True)
+class _Refiner:
+    """Makes the lexicon of a segmentation, with the options that work on Baseline's result."""
+
+    settings: MorfessorSettings
+    text: TrainingWords
+    words: WordList
+    seed: int
+
+    def lexicon(self, starts: Mask) -> Lexicon:
+        if self.settings.categories:
+            starts = self._categorizer.refine(starts)
+        lexicon = self._fit(starts)
+        if not self.settings.semantic:
+            return lexicon
+        starts, changed = semantics.undo_unrelated_cuts(
+            self.words,
+            lexicon.analyze(self.words.batch).starts,
+            self._vectors_of,
+            self.settings.semantic_threshold,
+        )
+        log.info(f"Meaning undid cuts in {len(changed):,} words.")
+        return replace(self._fit(starts), fixed=changed)
+
+    def _fit(self, starts: Mask) -> Lexicon:
+        if self.settings.categories:
+            return self._categorizer.lexicon(starts)
+        counts = self.words.counts
+        return Lexicon.of_counts(
+            self.words.batch.count_pieces(starts, counts), counts.sum(dtype=float)
+        )
+
+    @cached_property
+    def _categorizer(self) -> Categorizer:
+        trusted = set(self.words.forced).union(
+            *(
+                morphs_at(word, cuts)
+                for word, analyses in self.words.annotations.items()
+                for cuts in analyses
+            )
+        )
+        return Categorizer(self.words, self.settings.affix_perplexity, trusted)
+
+    def _vectors_of(self, wanted: set[str]) -> vectors.Vectors:
+        if self.settings.vectors:
+            return vectors.read_vectors(self.settings.vectors, wanted, self.text.normalizer)
+        if self.text.text is None:
+            raise InputError(
+                "`semantic` learns its vectors from running text, and this is a word list; "
+                "give text, or `vectors: FILE`"
+            )
+        return vectors.learn_vectors(self.text.text, self.seed)

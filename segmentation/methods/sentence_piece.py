@@ -1,0 +1,180 @@
+"""SentencePiece: trained here, or an acoustic model's own."""
+
+import io
+from collections.abc import Mapping, Sequence
+from itertools import accumulate, pairwise
+from pathlib import Path
+from typing import Literal, Self
+
+from pydantic import Field, ValidationInfo, model_validator
+
+from corpora.support.errors import InputError
+from corpora.support.files import open_input
+from corpora.support.progress import log
+from corpora.support.settings import InputFile, is_stored
+from corpora.support.threads import thread_count
+from segmentation.graphemes import Graphemes
+from segmentation.segmenter import Cuts, Segmenter, SegmenterSettings, TrainingWords
+from segmentation.units.marking import WORD_START, Style
+
+_MODEL_FILE = "sentencepiece.model"
+# SentencePiece reserves these two; a stand-in of the same length keeps the offsets right.
+_STAND_INS = str.maketrans(WORD_START + "\u2585", "__")
+_MAX_SHARE_IN_WRONG_CASE = 0.5
+# The unigram trainer's time and memory grow with the counts, not only with the word types.
+_MAX_UNIGRAM_WORDS = 5_000_000
+
+
+class SentencePieceSegmenter(Segmenter):
+    """Cuts where a SentencePiece model does."""
+
+    def __init__(self, path: Path, model: bytes | None = None):
+        import sentencepiece
+
+        if model is None:
+            with open_input(path) as stream:
+                model = stream.read()
+        self._model = model
+        self.processor = sentencepiece.SentencePieceProcessor()
+        try:
+            self.processor.LoadFromSerializedProto(model)
+            self.processor.encode("a", out_type=str)
+        except (RuntimeError, ValueError, OSError) as error:
+            raise InputError("not a SentencePiece model; give the .model file", path) from error
+
+    def cuts(self, words: Sequence[str]) -> list[Cuts]:
+        return [_cuts_of(pieces) for pieces in self._encode([_plain(word) for word in words])]
+
+    def save(self, folder: Path) -> None:
+        (folder / _MODEL_FILE).write_bytes(self._model)
+
+    def _encode(self, words: Sequence[str]) -> list[list[str]]:
+        pieces: list[list[str]] = self.processor.encode(
+            list(words), out_type=str, num_threads=thread_count()
+        )
+        return pieces
+
+
+class AcousticPieces(SentencePieceSegmenter):
+    """A model that the user brought: its pieces are exactly the units."""
+
+    def cuts(self, words: Sequence[str]) -> list[Cuts]:
+        """A word that does not round-trip stays whole, which makes it OOV."""
+        known = set(self.pieces())
+        return [
+            _cuts_of(pieces)
+            if "".join(pieces) == WORD_START + word
+            and WORD_START not in word
+            and known.issuperset(pieces)
+            else ()
+            for word, pieces in zip(words, self._encode(words), strict=True)
+        ]
+
+    def pieces(self) -> list[str]:
+        """Every piece but `<unk>` and the control symbols."""
+        model = self.processor
+        return [
+            model.id_to_piece(piece)
+            for piece in range(len(model))
+            if not (model.is_control(piece) or model.is_unknown(piece))
+        ]
+
+    def check(self, counts: Mapping[str, int], path: Path) -> None:
+        """Refuse a model that marks no word starts, or has another letter case than the text."""
+        if not "".join(self._encode(["a"])[0]).startswith(WORD_START):
+            raise InputError(
+                f"its pieces do not mark word starts with {WORD_START}; use a model trained "
+                "with add_dummy_prefix and without treat_whitespace_as_suffix",
+                path,
+            )
+        letters = {letter for piece in self.pieces() if piece[0] != "<" for letter in piece}
+        in_wrong_case = [
+            word
+            for word in counts
+            if any(letter not in letters and letter.swapcase() in letters for letter in word)
+        ]
+        has_lower, has_upper = any(map(str.islower, letters)), any(map(str.isupper, letters))
+        share = sum(counts[word] for word in in_wrong_case) / sum(counts.values())
+        if in_wrong_case and (has_lower != has_upper or share > _MAX_SHARE_IN_WRONG_CASE):
+            raise InputError(
+                f"letter case differs: the pieces are in {'lower' if has_lower else 'upper'} "
+                f"case, but the text has {in_wrong_case[0]!r}. Convert the text to that case; "
+                "for upper case, also set `normalize: {lowercase: false}` under `corpus`",
+                path,
+            )
+
+
+def _plain(word: str) -> str:
+    return word if word.isalpha() else word.translate(_STAND_INS)
+
+
+def _thinned(counts: list[int], most: int) -> list[int]:
+    """The counts of an evenly spaced sample of at most `most` running words."""
+    total = sum(counts)
+    kept_so_far = [count * min(most, total) // total for count in accumulate(counts, initial=0)]
+    return [after - before for before, after in pairwise(kept_so_far)]
+
+
+def _cuts_of(pieces: list[str]) -> Cuts:
+    return tuple(accumulate(map(len, pieces), initial=-len(WORD_START)))[1:-1]
+
+
+class SentencePieceSettings(SegmenterSettings):
+    """SentencePiece, with no normalisation of its own."""
+
+    type: Literal["sentencepiece"] = "sentencepiece"
+    model: Literal["unigram", "bpe"] = "unigram"
+    """The algorithm."""
+    vocab_size: int = Field(4000, gt=0, le=1_000_000)
+    """The most pieces. A small text gives fewer; every character is always a piece."""
+    path: InputFile | None = None
+    """An acoustic model's own `.model`, used as it is."""
+
+    @model_validator(mode="after")
+    def _trained_or_brought(self, info: ValidationInfo) -> Self:
+        if self.path and self.model_fields_set & {"model", "vocab_size"} and not is_stored(info):
+            raise ValueError("`path` names a finished model; leave out `model` and `vocab_size`")
+        return self
+
+    @property
+    def default_style(self) -> Style:
+        return "sentencepiece" if self.path else "left"
+
+    def train(self, words: TrainingWords) -> Segmenter:
+        if self.path:
+            brought = AcousticPieces(self.path)
+            brought.check(words.counts, self.path)
+            return brought
+        import sentencepiece
+
+        plain = [_plain(word) for word in words.counts]
+        alphabet = "".join(sorted(set("".join(plain))))
+        least = len(alphabet) + len([WORD_START, "<unk>"])
+        counts = list(words.counts.values())
+        if self.model == "unigram":
+            counts = _thinned(counts, _MAX_UNIGRAM_WORDS)
+        if self.vocab_size < least:
+            log.warning(f"vocab_size {self.vocab_size} cannot hold the alphabet; using {least}.")
+        sentencepiece.set_random_generator_seed(words.seed)
+        model = io.BytesIO()
+        sentencepiece.SentencePieceTrainer.train(
+            sentence_iterator=(f"{word}\t{n}" for word, n in zip(plain, counts, strict=True) if n),
+            required_chars=alphabet,
+            input_format="tsv",
+            model_writer=model,
+            model_type=self.model,
+            vocab_size=max(self.vocab_size, least),
+            hard_vocab_limit=False,
+            character_coverage=1.0,
+            normalization_rule_name="identity",
+            max_sentence_length=1 << 16,
+            bos_id=-1,
+            eos_id=-1,
+            # Sums depend on how work is shared, so a fixed number keeps machines in step.
+            num_threads=2,
+            minloglevel=2,
+        )
+        return SentencePieceSegmenter(Path(_MODEL_FILE), model.getvalue())
+
+    def load(self, folder: Path, graphemes: Graphemes) -> Segmenter:
+        return (AcousticPieces if self.path else SentencePieceSegmenter)(folder / _MODEL_FILE)

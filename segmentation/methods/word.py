@@ -1,0 +1,39 @@
+"""Whole words as units: the baseline that subword models are measured against."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Literal
+
+from pydantic import PositiveInt
+
+from corpora.support.files import read_strings, write_json
+from segmentation.graphemes import Graphemes
+from segmentation.segmenter import Cuts, Segmenter, SegmenterSettings, TrainingWords
+
+
+class WordSegmenter(Segmenter):
+    """Never cuts; a word outside its list is OOV."""
+
+    def __init__(self, words: Sequence[str]):
+        self.words = words
+
+    def cuts(self, words: Sequence[str]) -> list[Cuts]:
+        return [()] * len(words)
+
+    def save(self, folder: Path) -> None:
+        write_json(folder / "words.json", self.words)
+
+
+class WordSettings(SegmenterSettings):
+    """Whole words."""
+
+    type: Literal["word"] = "word"
+    vocab_size: PositiveInt | None = None
+    """Keep only this many of the commonest words."""
+
+    def train(self, words: TrainingWords) -> Segmenter:
+        ranked = sorted(words.counts, key=lambda word: (-words.counts[word], word))
+        return WordSegmenter(ranked[: self.vocab_size])
+
+    def load(self, folder: Path, graphemes: Graphemes) -> Segmenter:
+        return WordSegmenter(read_strings(folder / "words.json"))

@@ -1,0 +1,55 @@
+"""Beam search over a batch of sources."""
+
+from itertools import count
+
+import torch
+from torch import Tensor
+
+from segmentation.networks.edits import COPY, FIRST_INSERTION, SKIP, STOP
+from segmentation.networks.network import Network
+
+
+def beam_search(
+    network: Network, ids: Tensor, beam: int, margin: float, spare_insertions: int
+) -> tuple[Tensor, Tensor]:
+    """The actions `[source, beam, step]` and log probabilities `[source, beam]`, best first.
+
+    A hypothesis that falls `margin` behind the best is dropped, and its place scores -inf. Each
+    may insert `spare_insertions` symbols more than its source holds, so the search always ends.
+    """
+    vectors, lengths = network.encode(ids)
+    sources = torch.arange(len(ids), device=ids.device)
+    source_of = sources.repeat_interleave(beam)
+    lengths = lengths[source_of]
+    scores = torch.full((len(ids), beam), -torch.inf, device=ids.device)
+    scores[:, 0] = 0
+    hidden, cell = vectors.new_zeros(2, 1, len(source_of), network.width)
+    positions = torch.zeros_like(source_of)
+    history = torch.full_like(source_of, STOP)[:, None]
+    running = scores.flatten().isfinite()
+    actions = network.actions.num_embeddings
+    for step in count():
+        # Only running hypotheses pass through the network; most places are empty or finished.
+        live = running.nonzero()[:, 0]
+        if not len(live):
+            break
+        next_scores, (hidden[:, live], cell[:, live]) = network.decode(
+            vectors[source_of[live], positions[live]][:, None],
+            history[live, -1:],
+            (positions == lengths)[live, None],
+            (hidden[:, live], cell[:, live]),
+        )
+        exhausted = (step - positions >= lengths + spare_insertions)[live]
+        next_scores[exhausted, 0, FIRST_INSERTION:] = -torch.inf
+        candidates = scores.new_full((len(source_of), actions), -torch.inf)
+        candidates[:, STOP] = 0
+        candidates[live] = next_scores[:, 0]
+        scores, chosen = (candidates + scores.view(-1, 1)).view(len(ids), -1).topk(beam)
+        scores = scores.masked_fill(scores < scores[:, :1] - margin, -torch.inf)
+        parents = (sources[:, None] * beam + chosen // actions).flatten()
+        action = (chosen % actions).flatten()
+        hidden, cell = hidden[:, parents], cell[:, parents]
+        positions = positions[parents] + ((action == COPY) | (action == SKIP))
+        history = torch.cat([history[parents], action[:, None]], 1)
+        running = (action != STOP) & scores.flatten().isfinite()
+    return history[:, 1:].view(len(ids), beam, -1), scores

@@ -1,0 +1,1 @@
+"""A hidden Markov model part-of-speech tagger, for any tag set."""

@@ -1,0 +1,1 @@
+"""Marked morphs: the units that language models see."""

@@ -1,0 +1,73 @@
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import pytest
+import torch
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from corpora.support.training.devices import seeded
+from corpora.tokens import TokenText
+from lm_builder.ngram.estimate.kneser_ney import estimate
+from lm_builder.ngram.refit.blend import fitting
+from lm_builder.ngram.refit.blend.blending import blend
+from lm_builder.ngram.refit.blend.evidence import Evidence
+from lm_builder.ngram.refit.blend.weigher import Weigher
+from lm_builder.ngram.refit.budget.growing import grow
+from lm_builder.ngram.refit.budget.matching import lookups
+from tests.lm_builder.ngram.sound_models import assert_sound, corpora_of, entries_of
+
+VOCABULARY = TokenText.from_sentences([[f"u{number}" for number in range(60)]]).vocabulary
+
+
+def chain_text(language, sentences, seed):
+    """Sentences of a seeded first-order Markov chain."""
+    chances = np.random.default_rng(language).dirichlet(np.full(60, 0.2), 60).cumsum(1)
+    random = np.random.default_rng(seed)
+    columns = [random.integers(60, size=sentences)]
+    for _ in range(7):
+        columns.append((chances[columns[-1]] > random.random((sentences, 1))).argmax(1))
+    rows = np.transpose(columns).tolist()
+    return TokenText.from_sentences([[f"u{unit}" for unit in row] for row in rows], VOCABULARY)
+
+
+@settings(max_examples=15)
+@given(
+    st.lists(corpora_of("a", "b", "<unk>"), min_size=1, max_size=2),
+    corpora_of("a", "b", "c"),
+    st.one_of(st.just([]), corpora_of("a", "c", "d", "<unk>")),
+    st.integers(1, 5),
+)
+def test_a_blend_is_a_sound_model(real, samples, dev, order):
+    vocabulary = TokenText.from_sentences([list("abcd")]).vocabulary
+    *real, samples, dev = (TokenText.from_sentences(t, vocabulary) for t in (*real, samples, dev))
+    with pytest.MonkeyPatch.context() as patch, tempfile.TemporaryDirectory() as folder:
+        patch.setattr(fitting, "_STEPS", 30)
+        assert_sound(entries_of(blend(real, samples, dev, order, None), Path(folder)))
+
+
+def test_good_samples_help_and_bad_ones_do_no_harm():
+    real, dev, test = (chain_text(0, 150, seed) for seed in range(3))
+
+    def perplexity(model):
+        return 10 ** -model.log10_probabilities(test).mean()
+
+    good, bad = (blend([real], chain_text(language, 3000, 3), dev, 3, None) for language in (0, 1))
+    plain = perplexity(estimate(real, 3))
+    assert perplexity(good) < 0.75 * plain
+    assert perplexity(bad) < plain
+
+
+def test_the_stand_ins_give_nearly_the_likelihood_of_all_ngrams(monkeypatch):
+    real, dev, samples = chain_text(0, 300, 0), chain_text(0, 20, 1), chain_text(0, 3000, 2)
+    graph = grow(TokenText.concatenate([real, samples]), 3, len(VOCABULARY))[0]
+    evidence, orders = Evidence(graph, [real, samples]), lookups(graph, dev, False)
+    with seeded(0):
+        weigher = Weigher(evidence.width, [1.0, 0.1])
+        torch.nn.init.normal_(weigher.direct.weight, std=0.03)
+    few = fitting._HeldOut(evidence, orders)
+    monkeypatch.setattr(fitting, "_STAND_INS", 1e9)
+    every = fitting._HeldOut(evidence, orders)
+    assert len(few.features) < 0.7 * len(every.features)
+    assert few.loss(weigher).item() == pytest.approx(every.loss(weigher).item(), abs=0.01)
