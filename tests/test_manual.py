@@ -17,7 +17,7 @@ from lm_builder.pipeline.recipe.bundled import bundled_recipes
 from lm_builder.pipeline.recipe.loading import load_recipe
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 RUNNERS = {"sh": ["bash", "-euo", "pipefail", "-c"], "python": [sys.executable, "-c"]}
 # The README's test command would start the tests again, so its two commands are run by CI.
 RUNNABLE = re.compile(r"^```(sh|python)\n(?!pip install)(.*?)^```", re.M | re.S)
