@@ -83,7 +83,7 @@ def test_only_our_own_folder_is_overwritten_and_the_users_files_stay(tmp_path):
     [
         ("{", "not valid JSON"),
         ("[]", "no format_version"),
-        ('{"format_version": 2}', "upgrade"),
+        ('{"format_version": 99}', "upgrade"),
         ('{"format_version": 1, "extra": 0}', "is damaged"),
     ],
 )

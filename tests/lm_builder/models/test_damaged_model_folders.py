@@ -46,7 +46,7 @@ def test_damage_gives_a_score_or_a_clear_error(models, choice):
 def test_a_later_format_asks_for_an_upgrade(models, tmp_path):
     folder = shutil.copytree(models[0], tmp_path / "model")
     stored = json.loads((folder / "model.json").read_text())
-    (folder / "model.json").write_text(json.dumps({**stored, "format_version": 2}))
+    (folder / "model.json").write_text(json.dumps({**stored, "format_version": 99}))
     with pytest.raises(InputError, match=r"version 2.*upgrade"):
         load_model(folder)
 

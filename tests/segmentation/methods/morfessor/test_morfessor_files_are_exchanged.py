@@ -108,7 +108,7 @@ def test_a_saved_segmenter_loads_and_saves_unchanged(hungarian, train, tmp_path)
         {"transitions": [[0.0]]},
         {"fixed": {"ház": [3]}},
         {"fixed": {"ház": [-1]}},
-        {"format_version": 2},
+        {"format_version": 99},
     ],
 )
 def test_a_damaged_lexicon_is_refused(train, tmp_path, damage):
