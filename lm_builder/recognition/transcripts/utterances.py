@@ -9,6 +9,9 @@ from unicodedata import normalize
 
 from corpora.normalize import Normalizer
 from corpora.reading.lines import read_lines, split_tokens
+from corpora.reading.transcripts.line_formats import is_ignored
+from corpora.reading.transcripts.reader import Source, read_transcripts
+from corpora.reading.transcripts.utterance import Transcripts
 from corpora.support.errors import InputError
 from corpora.support.files import write_text
 from lm_builder.recognition.transcripts.rejoin import Rejoiner, check_marks, split_rank
@@ -100,13 +103,32 @@ def _lacks_word_boundaries(units: list[str], marking: Marking) -> bool:
     return marking.style == "sentencepiece" and not any(unit[0] == WORD_START for unit in units)
 
 
-def read_references(
-    path: Path, marking: Marking | None = None, normalizer: Normalizer | None = None
+def transcript_words(
+    transcripts: Transcripts, marking: Marking | None, normalizer: Normalizer | None = None
 ) -> dict[str, Words]:
-    """The words of each utterance of a Kaldi `text` file."""
-    references = words_of(rows_by_id(read_rows(path), path), marking, path, normalizer)
+    """The words of each utterance: rejoined if a marking is given, and then normalised."""
+    rows = {
+        name: Row(utterance.line, split_tokens(normalize("NFC", utterance.text)))
+        for name, utterance in transcripts.utterances.items()
+        if not is_ignored(utterance)
+    }
+    return words_of(rows, marking, Path(transcripts.origin), normalizer)
+
+
+def read_references(
+    source: Source, marking: Marking | None = None, normalizer: Normalizer | None = None
+) -> dict[str, Words]:
+    """The words of each utterance, from any kind of transcript that has ids."""
+    transcripts = read_transcripts(
+        source, choose=lambda guess: "kaldi" if guess in (None, "text") else guess
+    )
+    if transcripts.utterances and not transcripts.has_ids:
+        raise InputError("has no ids; give each utterance's id with its text", transcripts.origin)
+    references = transcript_words(transcripts, marking, normalizer)
     if not any(references.values()):
-        raise InputError("holds no words; give lines of `UTTERANCE word word ...`", path)
+        raise InputError(
+            "holds no words; give lines of `UTTERANCE word word ...`", transcripts.origin
+        )
     return references
 
 

@@ -1,0 +1,1 @@
+"""What was said or recognised, by utterance, in the formats of speech tools."""
