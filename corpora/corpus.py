@@ -11,6 +11,7 @@ import numpy as np
 from corpora.interning import LINE_END_ID, TokenNumbers
 from corpora.normalize import Normalizer
 from corpora.reading.formats.sentences import TextFormat, read_text
+from corpora.reading.in_memory import Source
 from corpora.reading.lines import TextBlock
 from corpora.reserved import RESERVED, UNKNOWN, UNKNOWN_ID
 from corpora.support.errors import InputError
@@ -90,7 +91,7 @@ def _words_before_line_ends(ids: Ids) -> Offsets:
     return line_ends - np.arange(len(line_ends))
 
 
-def check_word_lengths(words: str, path: Path, line: int) -> None:
+def check_word_lengths(words: str, path: Source, line: int) -> None:
     """Refuse normalised text that holds a word over the limit."""
     if len(words) > MAX_WORD_CHARACTERS:
         longest = max(map(len, words.split(" ")))
@@ -122,7 +123,7 @@ def normalize_lines(lines: Iterable[str], normalizer: Normalizer) -> TokenText:
 
 
 def read_corpus(
-    paths: Iterable[Path], normalizer: Normalizer, text_format: TextFormat | None = None
+    paths: Iterable[Source], normalizer: Normalizer, text_format: TextFormat | None = None
 ) -> Corpus:
     """Read and normalise files, which together must hold at least one word."""
     paths = list(paths)

@@ -3,14 +3,17 @@
 import codecs
 import re
 from collections.abc import Iterator, Sequence
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
+from corpora.reading.in_memory import LinesInMemory, Source
 from corpora.support.errors import InputError
 from corpora.support.files import open_input
 
 MAX_LINE_CHARACTERS = 50_000_000
-_BLOCK_BYTES = 1 << 22
+_BLOCK_BYTES, _BLOCK_LINES = 1 << 22, 20_000
+_NOT_TEXT = re.compile("[\0\ud800-\udfff]")
 # A stray CR is a space, but so many in one line are line ends.
 _CARRIAGE_RETURN_LINES = re.compile(r"\r(?<!\r\r)\r*+(?:[^\r\n]++\r++){9}")
 
@@ -22,7 +25,7 @@ class TextBlock(NamedTuple):
     """Whole lines of one file, each ending in LF."""
 
     text: str
-    path: Path
+    path: Source
     first_line: int
     source_lines: Sequence[int] = ()
     """Where each line stands in the file, if they are not consecutive there."""
@@ -32,8 +35,25 @@ class TextBlock(NamedTuple):
         return self.source_lines[index] if self.source_lines else self.first_line + index
 
 
-def read_blocks(path: Path, encoding: str = "utf-8") -> Iterator[TextBlock]:
-    """Stream a file in blocks of whole lines, without BOM or CRLF."""
+def read_blocks(path: Source, encoding: str = "utf-8") -> Iterator[TextBlock]:
+    """Stream a file, or lines in memory, in blocks of whole lines without BOM or CRLF."""
+    if isinstance(path, LinesInMemory):
+        return in_blocks(enumerate(path, 1), path)
+    return _file_blocks(path, encoding)
+
+
+def in_blocks(sentences: Iterator[tuple[int, str]], path: Source) -> Iterator[TextBlock]:
+    """Gather numbered sentences into blocks, with each on one line."""
+    while batch := list(islice(sentences, _BLOCK_LINES)):
+        text = "".join([sentence.replace("\n", " ") + "\n" for _, sentence in batch])
+        block = TextBlock(text, path, batch[0][0], [number for number, _ in batch])
+        if found := _NOT_TEXT.search(text):
+            line = block.line_number(text.count("\n", 0, found.start()))
+            raise InputError(f"holds {found[0]!r}, which is not text; remove it", path, line)
+        yield block
+
+
+def _file_blocks(path: Path, encoding: str) -> Iterator[TextBlock]:
     decoder = _decoder(encoding)
     pending, line = "", 1
     with open_input(path) as stream:
@@ -73,7 +93,7 @@ def read_blocks(path: Path, encoding: str = "utf-8") -> Iterator[TextBlock]:
                 return
 
 
-def read_lines(path: Path, encoding: str = "utf-8") -> Iterator[tuple[int, str]]:
+def read_lines(path: Source, encoding: str = "utf-8") -> Iterator[tuple[int, str]]:
     """Stream `(line number, line)` pairs, without line ends."""
     for block in read_blocks(path, encoding):
         yield from enumerate(block.text[:-1].split("\n"), block.first_line)

@@ -1,10 +1,10 @@
 """Word-count lists, which train segmenters."""
 
 import re
-from pathlib import Path
 
 from corpora.corpus import check_word_lengths
 from corpora.normalize import Normalizer
+from corpora.reading.in_memory import Source
 from corpora.reading.lines import read_lines, split_tokens
 from corpora.reserved import UNKNOWN
 from corpora.support.errors import InputError
@@ -13,7 +13,9 @@ _is_count = re.compile(r"[0-9]{1,15}").fullmatch
 _COUNT_HEADINGS = {"count", "counts", "freq", "frequency", "n"}
 
 
-def read_word_counts(path: Path, normalizer: Normalizer, encoding: str = "utf-8") -> dict[str, int]:
+def read_word_counts(
+    path: Source, normalizer: Normalizer, encoding: str = "utf-8"
+) -> dict[str, int]:
     """Read lines of `count word` or `word count`, and add up what normalises to one word."""
     numbers: list[int] = []
     rows: list[tuple[str, ...]] = []
@@ -45,7 +47,7 @@ def read_word_counts(path: Path, normalizer: Normalizer, encoding: str = "utf-8"
     return counts
 
 
-def _two_fields(line: str, path: Path, number: int) -> list[str]:
+def _two_fields(line: str, path: Source, number: int) -> list[str]:
     """For an entry that holds a space: a Unicode one, or any in a list with tabs."""
     fields = split_tokens(line)
     if len(fields) != 2:
@@ -63,7 +65,7 @@ def _is_heading(fields: tuple[str, ...]) -> bool:
     return not any(map(_is_count, fields)) and any(f.lower() in _COUNT_HEADINGS for f in fields)
 
 
-def _count_field(rows: list[tuple[str, ...]], path: Path) -> int:
+def _count_field(rows: list[tuple[str, ...]], path: Source) -> int:
     """Which field is the count, by the first line on which not both are numbers."""
     for first, second in rows:
         if not (_is_count(first) and _is_count(second)):

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from pathlib import Path
 
+from corpora.reading.in_memory import Source
 from corpora.reading.lines import read_lines
 from corpora.support.errors import InputError
 from corpora.support.settings import nearest
@@ -20,7 +20,7 @@ _ID = re.compile(r"([0-9]{1,9})(?:-([0-9]{1,9})|\.[0-9]+)?")
 class ConlluSentence:
     """The token lines of one sentence, each as its line number and its cells by column."""
 
-    path: Path
+    path: Source
     stated_text: str | None = None
     rows: list[tuple[int, dict[str, str]]] = field(default_factory=list)
 
@@ -49,7 +49,7 @@ class ConlluSentence:
         return "".join(parts)
 
 
-def parse_conllu(lines: Iterable[tuple[int, str]], path: Path) -> Iterator[ConlluSentence]:
+def parse_conllu(lines: Iterable[tuple[int, str]], path: Source) -> Iterator[ConlluSentence]:
     """Stream the sentences in the numbered lines of a file."""
     columns: tuple[str, ...] = STANDARD_COLUMNS
     sentence = ConlluSentence(path)
@@ -75,7 +75,7 @@ def parse_conllu(lines: Iterable[tuple[int, str]], path: Path) -> Iterator[Conll
         yield sentence
 
 
-def conllu_sentences(path: Path, encoding: str, column: str | None) -> Iterator[tuple[int, str]]:
+def conllu_sentences(path: Source, encoding: str, column: str | None) -> Iterator[tuple[int, str]]:
     """The text of each sentence, or its words in one column, with its first token's line."""
     for sentence in parse_conllu(read_lines(path, encoding), path):
         text = " ".join(word for _, word in sentence.words(column)) if column else sentence.text()

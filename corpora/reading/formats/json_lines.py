@@ -2,23 +2,38 @@
 
 import json
 import re
-from collections.abc import Iterator
-from pathlib import Path
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
+from corpora.reading.in_memory import Source
 from corpora.reading.lines import read_lines
 from corpora.support.errors import InputError
 
 _NOT_TEXT = re.compile("[\0\ud800-\udfff]")
 
 
-def json_sentences(path: Path, encoding: str, key: str | None) -> Iterator[tuple[int, str]]:
+def json_sentences(path: Source, encoding: str, key: str | None) -> Iterator[tuple[int, str]]:
     """The text of each object, or of each supervision in it, with its line number."""
-    for number, line in read_lines(path, encoding):
+    for number, text, _ in json_records(read_lines(path, encoding), path, key):
+        yield number, text
+
+
+def json_records(
+    lines: Iterable[tuple[int, str]],
+    path: Source | str,
+    key: str | None,
+    preferred: Sequence[str] = (),
+) -> Iterator[tuple[int, str, dict[str, Any]]]:
+    """Each text with its line and the object that holds it.
+
+    With no `key`, the `preferred` keys are tried in order before `text`.
+    """
+    names = [key] if key else [*preferred, "text"]
+    for number, line in lines:
         if not (line := line.lstrip("\ufeff").strip()):
             continue
         try:
-            texts = list(_texts(json.loads(line, strict=False), key))
+            texts = list(_texts(json.loads(line, strict=False), names))
         except (json.JSONDecodeError, RecursionError) as error:
             cause = getattr(error, "msg", "nested too deeply")
             raise InputError(
@@ -26,30 +41,31 @@ def json_sentences(path: Path, encoding: str, key: str | None) -> Iterator[tuple
             ) from error
         except ValueError as error:
             raise InputError(str(error), path, number) from error
-        for text in texts:
-            yield number, text
+        for text, record in texts:
+            yield number, text, record
 
 
-def _texts(record: Any, key: str | None) -> Iterator[str]:
+def _texts(record: Any, names: list[str]) -> Iterator[tuple[str, dict[str, Any]]]:
     if not isinstance(record, dict):
         raise ValueError("expected a JSON object; put one whole object on each line")
-    name = key or "text"
-    if name in record:
-        yield _checked(record[name], name)
-    elif isinstance(record.get("supervisions"), list):
+    for name in names:
+        if name in record:
+            yield _checked(record[name], name), record
+            return
+    if isinstance(record.get("supervisions"), list):
         for supervision in record["supervisions"]:
-            yield from _texts(supervision, key)
+            yield from _texts(supervision, names)
     elif isinstance(record.get("tracks"), list):
         for track in record["tracks"]:
-            yield from _texts(track.get("cut") if isinstance(track, dict) else None, key)
-    elif not _is_untranscribed(record, key):
+            yield from _texts(track.get("cut") if isinstance(track, dict) else None, names)
+    elif not _is_untranscribed(record, names[-1]):
         keys = ", ".join(map(repr, record))
-        raise ValueError(f"the object has no key {name!r}; set `column` to one of {keys:.200}")
+        raise ValueError(f"the object has no key {names[-1]!r}; set `column` to one of {keys:.200}")
 
 
-def _is_untranscribed(record: dict[str, Any], key: str | None) -> bool:
+def _is_untranscribed(record: dict[str, Any], key: str) -> bool:
     """Lhotse leaves `text` out of padding, and of a supervision with no transcript."""
-    return record.get("type") == "PaddingCut" or (key is None and "recording_id" in record)
+    return record.get("type") == "PaddingCut" or (key == "text" and "recording_id" in record)
 
 
 def _checked(text: Any, name: str) -> str:

@@ -2,21 +2,19 @@
 
 import re
 from collections.abc import Iterator
-from itertools import islice
-from pathlib import Path
 from typing import Literal
 
 from corpora.reading.formats.conllu import conllu_sentences
 from corpora.reading.formats.json_lines import json_sentences
 from corpora.reading.formats.mistaken import refuse_other_formats
 from corpora.reading.formats.tables import table_sentences
-from corpora.reading.lines import TextBlock, read_blocks
+from corpora.reading.in_memory import Source
+from corpora.reading.lines import TextBlock, in_blocks, read_blocks
 from corpora.support.errors import InputError
 from corpora.support.settings import Settings
 
 FormatName = Literal["text", "kaldi", "tsv", "csv", "jsonl", "conllu", "counts"]
 
-_BLOCK_SENTENCES = 20_000
 _UTTERANCE_ID = re.compile(r"^[^\S\n]*\S+", re.MULTILINE)
 
 
@@ -31,7 +29,7 @@ class TextFormat(Settings):
     """The text encoding."""
 
 
-def read_text(path: Path, text_format: TextFormat) -> Iterator[TextBlock]:
+def read_text(path: Source, text_format: TextFormat) -> Iterator[TextBlock]:
     """Stream the raw sentences of a file, one a line."""
     layout, encoding = text_format.format, text_format.encoding
     column = None if text_format.column is None else str(text_format.column)
@@ -46,20 +44,14 @@ def read_text(path: Path, text_format: TextFormat) -> Iterator[TextBlock]:
             blocks = read_blocks(path, encoding)
             return (block._replace(text=_UTTERANCE_ID.sub("", block.text)) for block in blocks)
         case "tsv" | "csv":
-            return _in_blocks(table_sentences(path, encoding, column, layout), path)
+            return in_blocks(table_sentences(path, encoding, column, layout), path)
         case "jsonl":
-            return _in_blocks(json_sentences(path, encoding, column), path)
+            return in_blocks(json_sentences(path, encoding, column), path)
         case "conllu":
-            return _in_blocks(conllu_sentences(path, encoding, column), path)
+            return in_blocks(conllu_sentences(path, encoding, column), path)
         case "counts":
             raise InputError(
                 "a word-count list has no sentences, so it trains segmenters only; "
                 "give running text here",
                 path,
             )
-
-
-def _in_blocks(sentences: Iterator[tuple[int, str]], path: Path) -> Iterator[TextBlock]:
-    while batch := list(islice(sentences, _BLOCK_SENTENCES)):
-        text = "".join([sentence.replace("\n", " ") + "\n" for _, sentence in batch])
-        yield TextBlock(text, path, batch[0][0], [number for number, _ in batch])

@@ -1,12 +1,13 @@
 """One column of a table: TSV, where quotes are plain characters, or CSV, where they quote."""
 
 import csv
-from collections.abc import Iterable, Iterator
-from itertools import chain, islice
-from pathlib import Path
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import chain, count, islice
 from typing import Literal, NamedTuple
 from unicodedata import normalize
 
+from corpora.reading.in_memory import Source
 from corpora.reading.lines import read_lines
 from corpora.support.errors import InputError
 from corpora.support.settings import nearest
@@ -14,8 +15,10 @@ from corpora.support.settings import nearest
 TEXT_HEADINGS = ("sentence", "text", "transcript", "transcription")
 CSV_DELIMITERS = ",;\t|"
 _HEADER_SEARCH_LINES = 20
+_QUOTED_CELL = re.compile(r'(?<![^,;\t|]) ?"(?:[^"]|"")*+"(?![^,;\t|])')
 
 NumberedLine = tuple[int, str]
+TableKind = Literal["tsv", "csv"]
 
 
 class _Layout(NamedTuple):
@@ -26,18 +29,51 @@ class _Layout(NamedTuple):
 
 
 def table_sentences(
-    path: Path, encoding: str, column: str | None, kind: Literal["tsv", "csv"]
+    path: Source, encoding: str, column: str | None, kind: TableKind
 ) -> Iterator[NumberedLine]:
     """The cell in `column` of each row, with the line on which the row starts."""
-    lines = ((number, line.lstrip("\ufeff")) for number, line in read_lines(path, encoding))
+    for number, cells, layout in _rows(read_lines(path, encoding), path, column, kind, ()):
+        yield number, cells[layout.column]
+
+
+def table_records(
+    lines: Iterable[NumberedLine],
+    path: Source | str,
+    column: str | None,
+    kind: TableKind,
+    preferred: Sequence[str] = (),
+) -> Iterator[tuple[int, str, dict[str, str]]]:
+    """Each row's line, its text, and all its cells by heading or else by number.
+
+    With no `column`, the `preferred` headings are tried in order before the usual ones.
+    """
+    for number, cells, layout in _rows(lines, path, column, kind, preferred):
+        names = layout.header or map(str, count(1))
+        yield number, cells[layout.column], dict(zip(names, cells, strict=False))
+
+
+def _rows(
+    lines: Iterable[NumberedLine],
+    path: Source | str,
+    column: str | None,
+    kind: TableKind,
+    preferred: Sequence[str],
+) -> Iterator[tuple[int, list[str], _Layout]]:
+    lines = ((number, line.lstrip("\ufeff")) for number, line in lines)
     top = list(islice((pair for pair in lines if pair[1].strip()), 1))
     if not top:
         return
     top += islice(lines, _HEADER_SEARCH_LINES - 1)
-    layout = _find_layout(top, column, "\t" if kind == "tsv" else CSV_DELIMITERS, path)
+    delimiters = "\t" if kind == "tsv" else CSV_DELIMITERS
+    if column is not None and column.isdecimal():
+        layout = _numbered_layout(top, column, delimiters, preferred, path)
+    else:
+        layout = _named_layout(top, column, delimiters, preferred, path)
     body = chain(top[layout.first_row :], lines)
     if kind == "tsv":
         rows = _tab_rows(body, path)
+    elif layout.delimiter == "|" and not layout.header:
+        rows = _bar_rows(body)
     else:
         rows = _quoted_rows(body, top[layout.first_row][0], layout.delimiter, path)
     width = 0
@@ -55,7 +91,7 @@ def table_sentences(
             )
         # Tables that were joined end to end repeat their header.
         if not (layout.header and _is_header(cells, layout.header)):
-            yield number, cells[layout.column]
+            yield number, cells, layout
 
 
 def headings(line: str, delimiter: str) -> list[str]:
@@ -72,32 +108,35 @@ def _is_header(cells: list[str], header: list[str]) -> bool:
     return _heading(cells[0]) == header[0] and list(map(_heading, cells)) == header
 
 
-def _find_layout(
-    top: list[NumberedLine], column: str | None, delimiters: str, path: Path
+def _named_layout(
+    top: list[NumberedLine],
+    column: str | None,
+    delimiters: str,
+    preferred: Sequence[str],
+    path: Source | str,
 ) -> _Layout:
     """Find the header, below any title, and the delimiter under which it names the column."""
-    if column is not None and column.isdecimal():
-        return _numbered_layout(top[0][1], column, delimiters[0], path)
     wanted = TEXT_HEADINGS if column is None else (_heading(column),)
     for row, (number, line) in enumerate(top):
         for delimiter in sorted(delimiters, key=line.count, reverse=True):
             header = headings(line, delimiter)
-            found = [place for place, name in enumerate(header) if name in wanted]
+            names = [name for name in preferred if name in header and column is None][:1] or wanted
+            found = [place for place, name in enumerate(header) if name in names]
             # Only a title may stand above the header; a full row there is the header itself.
             widths = [sum(map(bool, headings(text, delimiter))) for _, text in top[: row + 1]]
             if not found or max(widths[:-1], default=0) >= widths[-1]:
                 continue
             if len(found) > 1:
-                names = " and ".join(header[place] for place in found)
+                both = " and ".join(header[place] for place in found)
                 raise InputError(
-                    f"columns {names} may each hold the text; set `column`", path, number
+                    f"columns {both} may each hold the text; set `column`", path, number
                 )
             return _Layout(row, delimiter, found[0], header)
     number, line = top[0]
-    names = ", ".join(headings(line, max(delimiters, key=line.count)))
-    remedy = f"set `column` to one of {names:.200}"
+    listed = ", ".join(headings(line, max(delimiters, key=line.count)))
+    remedy = f"set `column` to one of {listed:.200}"
     if column is not None:
-        remedy = f"{nearest(wanted[0], names.split(', ')):.200}"
+        remedy = f"{nearest(wanted[0], listed.split(', ')):.200}"
     if delimiters == "\t" and "\t" not in line:
         remedy = "this line has no tab, so try `format: csv`"
     raise InputError(
@@ -107,15 +146,53 @@ def _find_layout(
     )
 
 
-def _numbered_layout(first_line: str, column: str, delimiter: str, path: Path) -> _Layout:
+def _numbered_layout(
+    top: list[NumberedLine],
+    column: str,
+    delimiters: str,
+    preferred: Sequence[str],
+    path: Source | str,
+) -> _Layout:
     if len(column) > 4 or not int(column):
         raise InputError(f"there is no column {column:.20}; columns count from 1", path)
-    first_row = headings(first_line, delimiter)
-    is_header = any(name in TEXT_HEADINGS for name in first_row)
+    delimiter = _delimiter_of_rows(top, delimiters, path)
+    first_row = headings(top[0][1], delimiter)
+    is_header = any(name in (*TEXT_HEADINGS, *preferred) for name in first_row)
     return _Layout(0, delimiter, int(column) - 1, first_row if is_header else None)
 
 
-def _tab_rows(lines: Iterable[NumberedLine], path: Path) -> Iterator[tuple[int, list[str]]]:
+def _delimiter_of_rows(top: list[NumberedLine], delimiters: str, path: Source | str) -> str:
+    """Tell the delimiter of a table with no header from the punctuation in its sentences."""
+    rows = [_QUOTED_CELL.sub("", line.strip(" ")) for _, line in top if line.strip()]
+    signs: list[Callable[[str], bool]] = [
+        lambda mark: 2 * sum(mark in row for row in rows) > len(rows),
+        lambda mark: mark in "\t|" or rows[0].count(mark) > rows[0].count(f"{mark} "),
+        lambda mark: len({row.count(mark) for row in rows}) == 1,
+        lambda mark: mark in "\t|",
+    ]
+    found = [mark for mark in delimiters if mark in rows[0]]
+    for speaks_for in signs:
+        found = list(filter(speaks_for, found)) or found
+    if len(found) > 1:
+        raise InputError(
+            f"the separator may be {' or '.join(map(repr, found))}; add a header line that names "
+            "the columns, or put the text in quotes",
+            path,
+            top[0][0],
+        )
+    return (found or delimiters)[0]
+
+
+def _bar_rows(lines: Iterable[NumberedLine]) -> Iterator[tuple[int, list[str]]]:
+    """LJ Speech and its kin quote no cell, so a quotation may stay open at a line's end."""
+    for number, line in lines:
+        cells = line.split("|")
+        if '"' in line and '"' not in _QUOTED_CELL.sub("", line):
+            cells = next(csv.reader([line.replace("\r", " ")], delimiter="|"))
+        yield number, cells
+
+
+def _tab_rows(lines: Iterable[NumberedLine], path: Source | str) -> Iterator[tuple[int, list[str]]]:
     width = cells_before = 0
     for number, line in lines:
         cells = line.split("\t")
@@ -128,7 +205,7 @@ def _tab_rows(lines: Iterable[NumberedLine], path: Path) -> Iterator[tuple[int, 
 
 
 def _quoted_rows(
-    lines: Iterable[NumberedLine], first_line: int, delimiter: str, path: Path
+    lines: Iterable[NumberedLine], first_line: int, delimiter: str, path: Source | str
 ) -> Iterator[tuple[int, list[str]]]:
     texts = (line.replace("\r", " ").rstrip(" ") + "\n" for _, line in lines)
     reader = csv.reader(texts, delimiter=delimiter, skipinitialspace=True, strict=True)
