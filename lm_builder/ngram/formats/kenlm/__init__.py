@@ -1,0 +1,1 @@
+"""KenLM's binary files: a probing hash table for speed, or a trie for size."""
