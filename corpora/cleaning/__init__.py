@@ -1,0 +1,1 @@
+"""From the text that people have to the text that people say."""

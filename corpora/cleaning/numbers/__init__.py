@@ -1,0 +1,1 @@
+"""Numbers, dates, units and currencies, spelled out as they are spoken."""
