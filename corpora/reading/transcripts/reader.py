@@ -1,11 +1,10 @@
 """The one reader of transcripts, from files or from memory."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Set
 from itertools import chain
-from os import PathLike
-from pathlib import Path
 from typing import Any, get_args
 
+from corpora.reading import in_memory
 from corpora.reading.lines import read_lines
 from corpora.reading.transcripts.ctm import COMMENT, ctm_utterances
 from corpora.reading.transcripts.line_formats import (
@@ -14,13 +13,7 @@ from corpora.reading.transcripts.line_formats import (
     stm_utterances,
     trn_utterances,
 )
-from corpora.reading.transcripts.records import (
-    Role,
-    as_text,
-    dict_records,
-    file_records,
-    record_utterances,
-)
+from corpora.reading.transcripts.records import Role, record_utterances
 from corpora.reading.transcripts.telling import guess_format
 from corpora.reading.transcripts.utterance import (
     NumberedLines,
@@ -31,7 +24,7 @@ from corpora.reading.transcripts.utterance import (
 )
 from corpora.support.errors import InputError
 
-Source = Path | str | Mapping[Any, Any] | Iterable[Any]
+Source = in_memory.PathOrLines
 """A path; a dict from ids to texts or lists of words; or a list of lines, word lists or dicts."""
 FormatChooser = Callable[[TranscriptFormat | None], TranscriptFormat | None]
 
@@ -61,22 +54,14 @@ def read_transcripts(
     """
     if layout is not None and layout not in FORMATS:
         raise InputError(f"unknown format {layout!r:.40}; choose from {', '.join(FORMATS)}")
-    origin = origin_of(source, f"the {role} in memory")
-    if isinstance(origin, Path):
-        lines: Iterator[tuple[int, str]] = read_lines(origin, encoding)
-    elif isinstance(source, Mapping):
+    origin = in_memory.as_source(source, f"the {role} in memory")
+    if isinstance(source, Mapping):
         layout = "nbest" if layout == "nbest" else "kaldi"
         return Transcripts.of(_mapped(source, layout, origin), layout, origin)
-    else:
-        items = _listed(source, origin)
-        if items and isinstance(items[0], Mapping):
-            records = dict_records(items, origin, column, role)
-            return Transcripts.of(record_utterances(records), layout or "jsonl", origin)
-        if layout is None and not all(isinstance(item, str) for item in items):
-            layout = "text"
-        lines = ((line, as_text(item, origin, line)) for line, item in enumerate(items, 1))
     # Files that were joined end to end have a byte order mark where each began.
-    lines = ((line, text.lstrip("\ufeff").rstrip("\r\n")) for line, text in lines)
+    lines: NumberedLines = (
+        (line, text.lstrip("\ufeff")) for line, text in read_lines(origin, encoding)
+    )
     if layout is None:
         top, sample = _first_lines(lines)
         lines, layout = chain(top, lines), choose(guess_format(sample))
@@ -92,23 +77,20 @@ def read_transcripts(
     elif layout in _READERS:
         utterances = _READERS[layout](lines, origin)
     else:
-        utterances = record_utterances(file_records(lines, origin, layout, column, role))
+        utterances = record_utterances(lines, origin, layout, column, role)
     return Transcripts.of(utterances, layout, origin)
 
 
-def transcript_sentences(path: Path, encoding: str, layout: str) -> Iterator[tuple[int, str]]:
+def transcript_sentences(
+    path: in_memory.Source, encoding: str, layout: str
+) -> Iterator[tuple[int, str]]:
     """Stream the text of each utterance of a Kaldi, n-best, trn, stm or CTM file, by line."""
     for utterance in _READERS[layout](read_lines(path, encoding), path):
         if not is_ignored(utterance):
             yield utterance.line, utterance.text
 
 
-def origin_of(source: object, in_memory: str) -> Origin:
-    """The path of a source, or else the phrase `in_memory`."""
-    return Path(source) if isinstance(source, str | PathLike) else in_memory
-
-
-def _first_lines(lines: Iterator[tuple[int, str]]) -> tuple[list[tuple[int, str]], list[str]]:
+def _first_lines(lines: NumberedLines) -> tuple[list[tuple[int, str]], list[str]]:
     """The lines that were taken, and those of them that say something."""
     top, sample = [], []
     for line, text in lines:
@@ -122,16 +104,24 @@ def _first_lines(lines: Iterator[tuple[int, str]]) -> tuple[list[tuple[int, str]
     return top, sample
 
 
-def _listed(source: Any, origin: Origin) -> list[Any]:
-    if isinstance(source, bytes | set | frozenset) or not isinstance(source, Iterable):
-        raise InputError(f"expected a path, a list or a dict, not {source!r:.60}", origin)
-    return list(source)
-
-
 def _mapped(texts: Mapping[Any, Any], layout: str, origin: Origin) -> Iterator[Utterance]:
     for number, (name, value) in enumerate(texts.items(), 1):
-        if layout == "nbest" and not isinstance(value, str):
-            for rank, hypothesis in enumerate(_listed(value, origin) or [""], 1):
-                yield Utterance(f"{name}-{rank}", as_text(hypothesis, origin, number), number)
+        if layout == "nbest" and isinstance(value, list | tuple):
+            for rank, hypothesis in enumerate(value or [""], 1):
+                yield Utterance(f"{name}-{rank}", _as_text(hypothesis, name, origin), number)
         else:
-            yield Utterance(str(name), as_text(value, origin, number), number)
+            yield Utterance(str(name), _as_text(value, name, origin), number)
+
+
+def _as_text(value: Any, name: Any, origin: Origin) -> str:
+    if isinstance(value, str):
+        return value
+    if isinstance(value, Iterable) and not isinstance(value, Mapping | Set):
+        words = list(value)
+        if all(isinstance(word, str) and " " not in word.strip() for word in words):
+            return " ".join(words)
+    raise InputError(
+        f"expected a string or a list of single words for {name!r:.60}, not {value!r:.60}; lists "
+        "of hypotheses need the format nbest",
+        origin,
+    )

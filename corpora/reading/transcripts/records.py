@@ -1,19 +1,14 @@
 """Utterances with named fields: rows of tables, JSON objects, and dicts."""
 
-import csv
-import json
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Literal
 
-from corpora.reading.formats.tables import CSV_DELIMITERS, TEXT_HEADINGS, headings
+from corpora.reading.formats.json_lines import json_records
 from corpora.reading.transcripts.utterance import NumberedLines, Origin, Utterance
-from corpora.support.errors import InputError
 
 Role = Literal["reference", "hypothesis"]
-Record = tuple[int, str, Mapping[str, Any]]
-"""A line number, the text, and all the fields."""
 
 # A recognizer's manifest often holds the reference too, as `text`.
 TEXT_FIELDS: dict[Role, tuple[str, ...]] = {
@@ -26,11 +21,17 @@ _AUDIO_FIELDS = (
     "audio", "wav",
 )  # fmt: skip
 _SPEAKER_FIELDS = ("speaker", "speaker_id", "spk_id", "spk", "client_id")
+_MAY_BE_HEADER = re.compile(r"(?i)(?=.*[,;\t|]).*(?:text|sentence|transcript|ref|hyp|pred)").match
 _AUDIO_FILE = re.compile(r"(?i)(?:.*[/\\])?(.+)\.(?:wav|flac|mp3|ogg|opus|m4a|sph)").fullmatch
 
 
 def header_delimiter(line: str) -> str | None:
     """The delimiter under which a line names the columns of a table of transcripts."""
+    if not _MAY_BE_HEADER(line):
+        return None
+    # Tables load the settings library, which most transcripts can do without.
+    from corpora.reading.formats.tables import CSV_DELIMITERS, TEXT_HEADINGS, headings
+
     text_fields = {*TEXT_HEADINGS, *TEXT_FIELDS["reference"], *TEXT_FIELDS["hypothesis"]}
     for delimiter in sorted(CSV_DELIMITERS, key=line.count, reverse=True):
         names = [name for name in headings(line, delimiter) if name]
@@ -41,56 +42,24 @@ def header_delimiter(line: str) -> str | None:
     return None
 
 
-def file_records(
+def record_utterances(
     lines: NumberedLines, origin: Origin, layout: str, column: str | None, role: Role
-) -> Iterator[Record]:
-    """The records of a table or of JSON Lines."""
-    texts = [text for _, text in lines if text.strip()]
-    if layout == "jsonl":
-        return dict_records(map(json.loads, texts), origin, column, role)
-    rows = csv.DictReader(texts, delimiter=header_delimiter(texts[0]) or ",")
-    return dict_records(rows, origin, column, role)
-
-
-def dict_records(
-    rows: Iterable[Any], origin: Origin, column: str | None, role: Role
-) -> Iterator[Record]:
-    """The records of dicts in memory."""
-    keys = (column,) if column else (*TEXT_FIELDS[role], *TEXT_HEADINGS)
-    for number, row in enumerate(rows, 1):
-        key = next((key for key in keys if isinstance(row, Mapping) and key in row), None)
-        if key is None:
-            raise InputError(
-                f"expected a dict with the key {column or 'text'!r}, not {row!r:.80}",
-                origin,
-                number,
-            )
-        yield number, as_text(row[key], origin, number), row
-
-
-def as_text(value: Any, origin: Origin, line: int) -> str:
-    """A transcript that was given as a string or as a list of words."""
-    if isinstance(value, str):
-        return value
-    if isinstance(value, Iterable) and not isinstance(value, Mapping | set | frozenset):
-        words = list(value)
-        if all(isinstance(word, str) and " " not in word.strip() for word in words):
-            return " ".join(words)
-    raise InputError(
-        f"expected a string or a list of single words, not {value!r:.60}; lists of hypotheses "
-        "need the format nbest",
-        origin,
-        line,
-    )
-
-
-def record_utterances(records: Iterable[Record]) -> list[Utterance]:
+) -> list[Utterance]:
     """Name each record by its id or else by its audio file, without folder and extension."""
+    records: Iterable[tuple[int, str, Mapping[str, Any]]]
+    if layout == "jsonl":
+        keys = (*TEXT_FIELDS[role], "text", "sentence", "transcript", "transcription")
+        records = json_records(lines, origin, column, keys)
+    else:
+        from corpora.reading.formats.tables import table_records
+
+        kind: Literal["tsv", "csv"] = "tsv" if layout == "tsv" else "csv"
+        records = table_records(lines, origin, column, kind, TEXT_FIELDS[role])
     utterances = [
         Utterance(_name(fields, text), text, line, _field(fields, _SPEAKER_FIELDS))
         for line, text, fields in records
     ]
-    stems = [_stem(utterance.name) for utterance in utterances]
+    stems = [stem_of(utterance.name) for utterance in utterances]
     repeats = Counter(stems)
     return [
         utterance._replace(name=stem) if repeats[stem] == 1 else utterance
@@ -104,7 +73,7 @@ def _name(fields: Mapping[str, Any], text: str) -> str:
     if path := _field(fields, _AUDIO_FIELDS):
         offset = fields.get("offset")
         is_part = isinstance(offset, int | float) and offset > 0
-        return f"{_stem(path)}-{offset:.3f}" if is_part else path
+        return f"{stem_of(path)}-{offset:.3f}" if is_part else path
     # In a table with no header, the id comes first.
     return "" if fields.get("1") == text else _field(fields, ("1",)) or ""
 
@@ -117,6 +86,7 @@ def _field(fields: Mapping[str, Any], keys: Sequence[str]) -> str | None:
     return None
 
 
-def _stem(name: str) -> str:
+def stem_of(name: str) -> str:
+    """The name of an audio file without folder and extension. Any other id stays as it is."""
     found = _AUDIO_FILE(name)
     return found[1] if found else name

@@ -3,14 +3,14 @@
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Literal, NamedTuple, Self
 
+from corpora.reading.in_memory import Source
 from corpora.support.errors import InputError
 
 TranscriptFormat = Literal["text", "kaldi", "nbest", "trn", "stm", "ctm", "jsonl", "csv", "tsv"]
-Origin = Path | str
-"""What messages call a source: its path, or a phrase for data in memory."""
+Origin = Source | str
+"""What messages name: a file, or data in memory."""
 NumberedLines = Iterable[tuple[int, str]]
 
 _RANKED_ID = re.compile(r"(.+)-([0-9]{1,9})").fullmatch

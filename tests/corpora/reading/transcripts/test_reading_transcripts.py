@@ -137,7 +137,7 @@ def test_plain_sentences_are_no_other_format(lines):
         ([{"words": "a"}], None, "key 'text'"),
         ({"u": ["a b", "a c"]}, None, "format nbest"),
         ({"u": None}, None, "expected a string"),
-        (7, None, "expected a path"),
+        (7, None, "expected a file name"),
         (["a"], "srt", "unknown format"),
     ],
 )
