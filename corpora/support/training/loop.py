@@ -133,9 +133,8 @@ class _Run:
     def _new_objective(self) -> nn.Module:
         if not self._shared:
             return _Objective(self._model, self._task.loss, 1)
-        ranks.join_group()
         objective = _Objective(self._model, self._task.loss, ranks.world_size())
-        return nn.parallel.DistributedDataParallel(objective)
+        return nn.parallel.DistributedDataParallel(objective, process_group=ranks.process_group())
 
     def _updates(self, epoch: int) -> list[list[Indices]]:
         """The batches of each update. They depend on nothing but the seed and the epoch."""

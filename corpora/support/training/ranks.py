@@ -1,8 +1,14 @@
 """The processes that `torchrun` starts. A single process never imports torch here."""
 
 import atexit
+import gc
 import os
 from datetime import timedelta
+from functools import cache
+from typing import TYPE_CHECKING, cast
+
+if TYPE_CHECKING:
+    from torch.distributed import ProcessGroup
 
 # The other ranks wait while the first one works through steps that it runs alone.
 _TIMEOUT = timedelta(days=7)
@@ -23,8 +29,14 @@ def world_size() -> int:
     return int(os.environ.get("WORLD_SIZE", "1"))
 
 
-def join_group() -> None:
-    """Connect to the other processes, unless that is done."""
+@cache
+def process_group() -> "ProcessGroup":
+    """The connection to the other processes, made on the first call and closed on exit.
+
+    A group that is still alive when Python shuts down aborts the process, if one of its threads
+    is just then releasing a tensor. torch's default group cannot be freed, since some of torch's
+    modules keep it as a default argument. So all our messages go through a group of our own.
+    """
     import torch
     from torch import distributed
 
@@ -32,6 +44,18 @@ def join_group() -> None:
         backend = "cpu:gloo,cuda:nccl" if torch.cuda.is_available() else "gloo"
         distributed.init_process_group(backend, timeout=_TIMEOUT)
         atexit.register(distributed.destroy_process_group)
+    atexit.register(_leave_group)
+    return cast("ProcessGroup", distributed.new_group(timeout=_TIMEOUT))
+
+
+def _leave_group() -> None:
+    """Drop every reference to the group. The last one waits for its threads to end."""
+    from torch import distributed
+
+    gc.collect()  # A finished DistributedDataParallel may still hold it.
+    if distributed.is_initialized():
+        distributed.destroy_process_group(process_group())
+    process_group.cache_clear()
 
 
 def from_first_rank(value: float) -> float:
@@ -40,9 +64,8 @@ def from_first_rank(value: float) -> float:
         return value
     import torch
 
-    join_group()
     shared = torch.tensor(value if rank() == 0 else 0.0, dtype=torch.float64)
-    torch.distributed.all_reduce(shared)
+    torch.distributed.all_reduce(shared, group=process_group())
     return shared.item()
 
 

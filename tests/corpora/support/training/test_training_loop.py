@@ -1,7 +1,10 @@
+import atexit
 import os
 import subprocess
 import sys
+import weakref
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -158,12 +161,19 @@ def test_two_processes_train_what_one_does(tmp_path):
     assert np.array_equal(first["curve"], second["curve"])
     np.testing.assert_allclose(first["weights"], flat(model), atol=2e-3)
     np.testing.assert_allclose(first["curve"], curve, rtol=1e-3)
+    # A group that outlives the exit handlers can abort the process, though only now and then.
+    assert [(tmp_path / f"{rank}.group").read_text() for rank in range(2)] == ["None", "None"]
     assert max(first["examples"], second["examples"]) < 0.6 * SETTINGS.epochs * len(task.lengths)
 
 
 def train_as_one_of_several_processes(folder):
     from corpora.support.training import ranks
 
+    def note_what_is_left():
+        Path(folder, f"{ranks.rank()}.group").write_text(repr(group()))
+
+    atexit.register(note_what_is_left)
+    group = weakref.ref(ranks.process_group())
     model, task = copying_task()
     sizes = []
 
