@@ -16,7 +16,7 @@ from corpora.support.training import ranks
 from corpora.support.training.batches import Indices, length_batches
 from corpora.support.training.checkpoint import Checkpoint
 from corpora.support.training.devices import choose_device, seeded, training_precision
-from corpora.support.training.optimizer import Optimizer
+from corpora.support.training.optimizer import MuonAdamW
 from corpora.support.training.settings import TrainingSettings
 
 CHECKPOINT_SECONDS = 60.0
@@ -91,11 +91,11 @@ class _Run:
         self._epochs = settings.epochs or _DEFAULT_EPOCHS
         self._shared = task.distributed and ranks.world_size() > 1
         self._objective = self._new_objective()
-        self._optimizer = Optimizer(model, settings)
+        self._optimizer = MuonAdamW(model, settings)
         weights = model.state_dict()
         self._best = {name: tensor.clone() for name, tensor in weights.items()}
         self._scores = torch.full([self._epochs], math.nan, dtype=torch.float64)
-        groups = {"model": weights, "best": self._best, "optimizer": self._optimizer.state}
+        groups = {"model": weights, "best": self._best, "optimizer": self._optimizer.named_state()}
         state = {
             f"{group}.{name}": tensor
             for group, tensors in groups.items()
@@ -150,7 +150,7 @@ class _Run:
             with training_precision(self._device, self._task.cpu_bfloat16):
                 loss = self._objective(batches) / tokens
             loss.backward()
-        self._optimizer.step(number, total)
+        self._optimizer.update(number, total)
 
     def _judge(self, epoch: int) -> str:
         """Score the epoch on dev, keep its weights if it is the best, and say how it went."""

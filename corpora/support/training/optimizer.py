@@ -1,6 +1,7 @@
-"""AdamW and Muon. torch's own Muon needs bfloat16, which most CPUs only emulate."""
+"""torch's AdamW, and Muon in float32: torch's needs bfloat16, which most CPUs only emulate."""
 
 import math
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -8,7 +9,7 @@ from torch import Tensor, nn
 from corpora.support.training.settings import TrainingSettings
 
 _MOMENTUM = 0.9
-_SQUARES_MOMENTUM = 0.99
+_BETAS = (_MOMENTUM, 0.99)
 _EPSILON = 1e-10
 _NEWTON_SCHULZ = (3.4445, -4.7750, 2.0315)
 _NEWTON_SCHULZ_STEPS = 5
@@ -42,43 +43,52 @@ def _newton_schulz_factor(gram: Tensor) -> Tensor:
     return factor
 
 
-class Optimizer:
-    """Updates a model in place. `state` holds all that it remembers, as named tensors."""
+class MuonAdamW(torch.optim.AdamW):
+    """Muon for the weight matrices of hidden layers, and AdamW for all other weights."""
 
     def __init__(self, model: nn.Module, settings: TrainingSettings):
-        self._settings = settings
-        self._parameters = {
-            name: weights for name, weights in model.named_parameters() if weights.requires_grad
-        }
-        tables = {id(part.weight) for part in model.modules() if isinstance(part, nn.Embedding)}
-        self.state: dict[str, Tensor] = {}
-        for name, weights in self._parameters.items():
-            self.state[f"mean.{name}"] = torch.zeros_like(weights)
+        trained = [weights for weights in model.parameters() if weights.requires_grad]
+        groups: list[dict[str, Any]] = [
+            {"params": [weights for weights in trained if weights.ndim > 1]},
+            {"params": [weights for weights in trained if weights.ndim <= 1], "weight_decay": 0},
+        ]
+        super().__init__(groups, 0, _BETAS, _EPSILON, settings.weight_decay, fused=True)
+        self._settings, self._trained = settings, trained
+        tables = {part.weight for part in model.modules() if isinstance(part, nn.Embedding)}
+        for weights in trained:
             hidden = weights.ndim == 2 and min(weights.shape) >= _SMALLEST_HIDDEN_SIDE
-            if settings.optimizer == "adamw" or not hidden or id(weights) in tables:
-                self.state[f"squares.{name}"] = torch.zeros_like(weights)
+            if settings.optimizer == "muon" and hidden and weights not in tables:
+                self.state[weights]["muon"] = torch.zeros_like(weights)
+            else:
+                weights.grad = torch.zeros_like(weights)
+        # A checkpoint is restored in place, and AdamW makes its state only in its first step.
+        self.step()
+        self.zero_grad()
+        for tensor in self.named_state().values():
+            tensor.zero_()
+
+    def named_state(self) -> dict[str, Tensor]:
+        """All that the optimizer remembers."""
+        states = self.state_dict()["state"].items()
+        return {f"{number}.{key}": state[key] for number, state in states for key in state}
 
     @torch.no_grad()
-    def step(self, number: int, total: int) -> None:
+    def update(self, number: int, total: int) -> None:
         """Apply and clear the gradients, as update `number` of `total`, counted from 1."""
-        nn.utils.clip_grad_norm_(self._parameters.values(), self._settings.clip_norm)
+        nn.utils.clip_grad_norm_(self._trained, self._settings.clip_norm)
         rate = self._rate(number, total)
-        for name, weights in self._parameters.items():
-            gradient, weights.grad = weights.grad, None
-            if gradient is None:
-                continue
-            if weights.ndim > 1:
-                weights.mul_(1 - rate * self._settings.weight_decay)
-            mean = self.state[f"mean.{name}"].lerp_(gradient, 1 - _MOMENTUM)
-            squares = self.state.get(f"squares.{name}")
-            if squares is None:
-                update = orthogonalized(gradient.lerp(mean, _MOMENTUM))
+        for weights, state in self.state.items():
+            if "muon" in state and weights.grad is not None:
+                mean = state["muon"].lerp_(weights.grad, 1 - _MOMENTUM)
+                change = orthogonalized(weights.grad.lerp(mean, _MOMENTUM))
                 scale = _ADAM_UPDATE_SIZE * math.sqrt(max(weights.shape))
-                weights.add_(update, alpha=-rate * scale)
-            else:
-                squares.lerp_(gradient.square(), 1 - _SQUARES_MOMENTUM)
-                unbias = math.sqrt(1 - _SQUARES_MOMENTUM**number) / (1 - _MOMENTUM**number)
-                weights.addcdiv_(mean, squares.sqrt().add_(_EPSILON), value=-rate * unbias)
+                weights.mul_(1 - rate * self._settings.weight_decay)
+                weights.add_(change, alpha=-rate * scale)
+                weights.grad = None  # So AdamW passes over it.
+        for group in self.param_groups:
+            group["lr"] = rate
+        self.step()
+        self.zero_grad()
 
     def _rate(self, number: int, total: int) -> float:
         warmup = max(1.0, self._settings.warmup * total)

@@ -18,7 +18,7 @@ from corpora.support.training import loop
 from corpora.support.training.batches import length_batches
 from corpora.support.training.devices import choose_device, seeded
 from corpora.support.training.loop import Task, fit
-from corpora.support.training.optimizer import Optimizer, orthogonalized
+from corpora.support.training.optimizer import MuonAdamW, orthogonalized
 from corpora.support.training.settings import TrainingSettings
 
 SETTINGS = TrainingSettings(epochs=3, batch_tokens=40, learning_rate=0.03, device="cpu")
@@ -67,11 +67,11 @@ def test_orthogonalising_keeps_directions_and_levels_singular_values(shape):
 def test_adamw_follows_the_textbook_with_warm_up_and_decay():
     model = nn.Linear(1, 1, bias=False)
     settings = TrainingSettings(learning_rate=0.1, warmup=0.5, weight_decay=0.2, clip_norm=100)
-    optimizer = Optimizer(model, settings)
+    optimizer = MuonAdamW(model, settings)
     expected, mean, squares = model.weight.item(), 0, 0
     for number, (gradient, share) in enumerate([(3, 1 / 2), (-1, 1), (2, 2 / 3), (1, 1 / 3)], 1):
         model.weight.grad = torch.tensor([[float(gradient)]])
-        optimizer.step(number, 4)
+        optimizer.update(number, 4)
         mean, squares = 0.9 * mean + 0.1 * gradient, 0.99 * squares + 0.01 * gradient**2
         update = mean / (1 - 0.9**number) / (squares / (1 - 0.99**number)) ** 0.5
         expected -= 0.1 * share * (update + 0.2 * expected)
@@ -139,6 +139,7 @@ def test_divergence_names_the_learning_rate():
         fit(*copying_task(), SETTINGS.model_copy(update={"learning_rate": 1e30}))
 
 
+@pytest.mark.hardware
 @pytest.mark.skipif(torch.cuda.is_available(), reason="there is a GPU")
 def test_a_missing_gpu_is_refused_with_a_remedy():
     assert choose_device("auto").type == "cpu"
