@@ -2,6 +2,7 @@
 
 import platform
 from collections.abc import Callable
+from functools import cache
 
 import torch
 from torch import Tensor
@@ -25,8 +26,25 @@ def exact_product(weights: Tensor, bias: Tensor) -> Product:
 
 def quick_product(weights: Tensor, bias: Tensor) -> Product:
     """On an x86 CPU, the product in 8-bit integers, good to about 2%. Elsewhere, the exact one."""
-    if not (weights.is_cpu and platform.machine().lower() in ("x86_64", "amd64")):
-        return exact_product(weights, bias)
+    in_integers = weights.is_cpu and _has_integer_products()
+    return (_integer_product if in_integers else exact_product)(weights, bias)
+
+
+@cache
+def _has_integer_products() -> bool:
+    """The operators are private to torch, so they are used only if they get a trial right."""
+    if platform.machine().lower() not in ("x86_64", "amd64"):
+        return False
+    weights = torch.linspace(-1, 1, 64).view(4, 16)
+    bias = weights.sum(1)
+    try:
+        found = _integer_product(weights, bias)(weights)
+        return torch.allclose(found, exact_product(weights, bias)(weights), atol=0.2)
+    except (AttributeError, RuntimeError, TypeError):
+        return False
+
+
+def _integer_product(weights: Tensor, bias: Tensor) -> Product:
     steps = weights.abs().amax(1).clamp_min(_TINY) / _WEIGHT_LEVELS
     rounded = (weights / steps[:, None]).round().to(torch.int8)
     packed = torch.ops.onednn.qlinear_prepack(rounded, None)

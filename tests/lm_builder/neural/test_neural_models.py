@@ -1,5 +1,6 @@
 import json
 import math
+import platform
 from collections import Counter
 from dataclasses import replace
 
@@ -15,7 +16,7 @@ from corpora.support.training.devices import seeded
 from corpora.tokens import TokenText, offsets_of
 from lm_builder.models.composites.interpolate import InterpolatedModel, InterpolateSettings
 from lm_builder.models.registry import MODELS
-from lm_builder.neural import sampling, scoring
+from lm_builder.neural import products, sampling, scoring
 from lm_builder.neural.loss import SMOOTHING, summed_loss
 from lm_builder.neural.products import exact_product, quick_product
 from lm_builder.neural.sequences import Sequences
@@ -152,6 +153,20 @@ def test_the_samplers_reader_agrees_with_the_network(neural, product, tolerance)
         assert (features - expected).norm() < tolerance * expected.norm()
 
 
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="needs an x86 CPU")
+@pytest.mark.hardware
+@pytest.mark.parametrize("changed", [None, lambda *_: torch.zeros(4, 4)], ids=["gone", "wrong"])
+def test_products_are_exact_if_torchs_private_operator_changes(monkeypatch, changed):
+    monkeypatch.setattr(
+        products, "_has_integer_products", products._has_integer_products.__wrapped__
+    )
+    weights, bias = torch.linspace(-2, 3, 96).view(3, 32), torch.ones(3)
+    exact = exact_product(weights, bias)(weights)
+    assert not torch.equal(quick_product(weights, bias)(weights), exact)
+    monkeypatch.setattr(torch.ops.onednn, "qlinear_pointwise", changed)
+    assert torch.equal(quick_product(weights, bias)(weights), exact)
+
+
 def assert_drawn_from(model, samples):
     """Each of the commonest beginnings must go on as the model says."""
     sentences = [(*sentence, "</s>") for sentence in samples]
@@ -231,7 +246,7 @@ def test_a_model_from_a_gpu_loads_anywhere(lstm, tmp_path):
 
 def test_a_killed_training_resumes_to_the_same_model(neural, units, tmp_path, monkeypatch):
     resumable = replace(units, checkpoints=tmp_path)
-    update, numbers = loop.Optimizer.step, []
+    update, numbers = loop.MuonAdamW.update, []
 
     def update_and_die_once(optimizer, number, total):
         numbers.append(number)
@@ -239,7 +254,7 @@ def test_a_killed_training_resumes_to_the_same_model(neural, units, tmp_path, mo
             raise KeyboardInterrupt
         update(optimizer, number, total)
 
-    monkeypatch.setattr(loop.Optimizer, "step", update_and_die_once)
+    monkeypatch.setattr(loop.MuonAdamW, "update", update_and_die_once)
     with pytest.raises(KeyboardInterrupt):
         neural.settings.train(resumable, {})
     resumed = neural.settings.train(resumable, {})
