@@ -1,4 +1,8 @@
-"""Numbering the tokens of a text on whole arrays, with no Python object for each token."""
+"""Numbering the tokens of a text on whole arrays, with no Python object for each token.
+
+This needs NumPy alone, so that commands on raw text start without Numba. The readers of n-gram
+files load Numba anyway, and have a compiled table that is faster and that threads can share.
+"""
 
 import secrets
 

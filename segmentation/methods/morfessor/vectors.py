@@ -5,11 +5,11 @@ from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import sparse
 
 from corpora.normalize import Normalizer
 from corpora.reading.lines import read_lines, split_tokens
 from corpora.reserved import RESERVED
-from corpora.support.compiled import kernel
 from corpora.support.errors import InputError
 from corpora.tokens import Offsets, TokenText
 
@@ -80,14 +80,12 @@ def learn_vectors(text: TokenText, seed: int) -> Vectors:
     counts[: len(RESERVED)] = 0
     common = np.argsort(-counts, kind="stable")[:_MAX_WORDS]
     common = common[counts[common] >= _MIN_COUNT]
-    rows, columns, weights = _mutual_information(text, common)
+    information = _mutual_information(text, common)
     # Subspace iteration: each word ends as its row of the matrix in the leading eigenspace.
     shape = (len(common), min(_DIMENSIONS, len(common)))
     product = np.random.default_rng(seed).standard_normal(shape, np.float32)
     for _ in range(_POWER_STEPS + 1):
-        basis = np.ascontiguousarray(np.linalg.qr(product)[0], np.float32)
-        product = np.zeros(shape, np.float32)
-        _multiply(rows, columns, weights, basis, product)
+        product = information @ np.linalg.qr(product)[0]
     norms = np.linalg.norm(product, axis=1)
     return {
         text.vocabulary[word]: product[row] / norms[row]
@@ -96,33 +94,20 @@ def learn_vectors(text: TokenText, seed: int) -> Vectors:
     }
 
 
-def _mutual_information(text: TokenText, common: Offsets) -> tuple[Offsets, Offsets, Matrix]:
-    """The positive entries of the matrix, on and above its diagonal."""
-    size = len(common)
-    numbers = np.full(len(text.vocabulary), -1)
-    numbers[common] = np.arange(size)
+def _mutual_information(text: TokenText, common: Offsets) -> sparse.csr_array:
+    """The positive pointwise mutual information of each pair of common words."""
+    shape = (len(common), len(common))
+    numbers = np.full(len(text.vocabulary), -1, np.int32)
+    numbers[common] = np.arange(len(common))
     tokens = numbers[text.ids]
     sentences = np.repeat(np.arange(len(text)), text.lengths)[tokens >= 0]
     tokens = tokens[tokens >= 0]
-    keys = []
+    together = sparse.csr_array(shape, dtype=np.float32)
     for distance in range(1, _WINDOW + 1):
         near = sentences[distance:] == sentences[:-distance]
         left, right = tokens[:-distance][near], tokens[distance:][near]
-        keys.append(np.minimum(left, right) * size + np.maximum(left, right))
-    pairs, together = np.unique(np.concatenate(keys), return_counts=True)
-    rows, columns = np.divmod(pairs, max(size, 1))
-    totals = np.bincount(rows, together, size) + np.bincount(columns, together, size)
-    information = np.log(together * totals.sum() / (totals[rows] * totals[columns]))
-    positive = information > 0
-    return rows[positive], columns[positive], information[positive].astype(np.float32)
-
-
-@kernel
-def _multiply(rows: Offsets, columns: Offsets, weights: Matrix, dense: Matrix, out: Matrix) -> None:
-    """Add to `out` the product of a sparse symmetric matrix and a dense one."""
-    for entry in range(len(rows)):
-        row, column, weight = rows[entry], columns[entry], weights[entry]
-        for dimension in range(dense.shape[1]):
-            out[row, dimension] += weight * dense[column, dimension]
-        for dimension in range(dense.shape[1]):
-            out[column, dimension] += weight * dense[row, dimension]
+        together += sparse.csr_array((np.ones(len(left), np.float32), (left, right)), shape)
+    pairs = (together + together.T).tocoo()
+    totals = pairs.sum(axis=1)
+    pairs.data = np.log(pairs.data * totals.sum() / (totals[pairs.row] * totals[pairs.col])).clip(0)
+    return pairs.tocsr()

@@ -1,1 +1,1 @@
-"""The best model within a number of n-grams."""
+"""The best model within a number of n-grams, by growing and pruning (Siivola and others 2007)."""

@@ -1,7 +1,8 @@
 """The best n-gram model that we can find within a number of n-grams.
 
-A far larger model is grown, and smoothed as well as held-out text allows. Pruning then keeps
-as much of it as fits.
+A far larger Kneser-Ney model is grown and then pruned, as in VariKN (Siivola, Hirsimäki and
+Virpioja 2007). Here counts alone decide what is grown, the discounts of many classes of n-grams
+are fitted on held-out text, and the pruning is that of `prune/`.
 """
 
 import numpy as np

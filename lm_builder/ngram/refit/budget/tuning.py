@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import sparse
 
 from corpora.reserved import UNKNOWN_ID
 from corpora.tokens import Floats, Ids, TokenText
@@ -28,7 +29,7 @@ class _Order(NamedTuple):
     classes: Ids
 
 
-class HeldOut:
+class HeldOutLikelihood:
     """All that the likelihood of a text depends on, so that tuning never walks the graph."""
 
     def __init__(self, graph: Graph, classes: Classes, dev: TokenText):
@@ -42,15 +43,14 @@ class HeldOut:
             for places, contexts, nodes in found
         ]
         # A back-off weight needs only the share of each class in its context.
-        members, width = np.flatnonzero(used[graph.parent]), classes.grades.shape[1]
-        pairs = numbers[graph.parent[members]] * width + classes.of_node[members]
-        pairs, pair_of_member = np.unique(pairs, return_inverse=True)
-        self._pair_context, self._pair_class = np.divmod(pairs, width)
-        self._pair_share = np.bincount(pair_of_member, classes.share[members])
+        members = np.flatnonzero(used[graph.parent])
+        cells = numbers[graph.parent[members]], classes.of_node[members]
+        shape = (numbers[-1] + 1, classes.grades.shape[1])
+        self._class_shares = sparse.csr_array((classes.share[members], cells), shape)
 
     def slopes(self, discounts: Floats) -> Floats:
         """The gradient of the log-likelihood by the discount of each class."""
-        backoff = np.bincount(self._pair_context, self._pair_share * discounts[self._pair_class])
+        backoff = self._class_shares @ discounts
         probability, below = self._uniform.copy(), []
         for places, contexts, share, classes in self._orders:
             below.append(probability[places])
@@ -63,21 +63,22 @@ class HeldOut:
             by_class -= np.bincount(classes, slope * share, len(by_class))
             by_backoff += np.bincount(contexts, slope * below.pop(), len(by_backoff))
             by_probability[places] = slope * backoff[contexts]
-        by_pair = self._pair_share * by_backoff[self._pair_context]
-        return by_class + np.bincount(self._pair_class, by_pair, len(by_class))
+        by_class += by_backoff @ self._class_shares
+        return by_class
 
 
 def tune_effects(graph: Graph, classes: Classes, dev: TokenText) -> Floats:
     """The effects of a `Discounting` under which `dev` is most likely.
 
     Resilient propagation follows the sign of each slope with a step of its own, which suits
-    effects that bear on a few units or on all.
+    effects that bear on a few units or on all. Loading torch for its `Rprop` would add half
+    to the time of the whole command.
     """
     discounting = Discounting(classes)
     effects, directions = np.zeros((2, discounting.effect_count))
     if not len(dev):
         return effects
-    held_out = HeldOut(graph, classes, dev)
+    held_out = HeldOutLikelihood(graph, classes, dev)
     steps = np.full(len(effects), _FIRST_STEP)
     for _ in range(_STEPS):
         discounts = discounting.discounts(effects)

@@ -20,7 +20,7 @@ from lm_builder.ngram.refit.budget.classes import classify
 from lm_builder.ngram.refit.budget.estimation import estimate_within_budget
 from lm_builder.ngram.refit.budget.growing import grow
 from lm_builder.ngram.refit.budget.smoothing import Discounting, smooth
-from lm_builder.ngram.refit.budget.tuning import HeldOut
+from lm_builder.ngram.refit.budget.tuning import HeldOutLikelihood
 from lm_builder.ngram.refit.graph import model_of
 from lm_builder.ngram.refit.mix import mix
 from lm_builder.ngram.refit.prune.rounds import prune
@@ -78,7 +78,9 @@ def test_the_tuning_gradient_is_that_of_the_scorer():
         return model_of(graph, VOCABULARY).log10_probabilities(dev).sum() * np.log(10)
 
     discounts = discounting.discounts(effects)
-    slopes = discounting.effect_slopes(discounts, HeldOut(graph, classes, dev).slopes(discounts))
+    slopes = discounting.effect_slopes(
+        discounts, HeldOutLikelihood(graph, classes, dev).slopes(discounts)
+    )
     rise = log_likelihood(effects + direction / 100) - log_likelihood(effects - direction / 100)
     assert slopes @ direction == pytest.approx(rise * 50, rel=0.01)
 
