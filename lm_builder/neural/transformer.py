@@ -37,6 +37,10 @@ class TransformerNetwork(Network):
         rotation = self._rotation(read[:, None] + times)
         distance = times[:, None] - torch.arange(-remembered, length, device=inputs.device)
         visible = (distance >= 0) & (distance < self._context)
+        if remembered:
+            # Sentences of different lengths share a batch; the shorter windows start with filling.
+            places = read[:, None] + torch.arange(-remembered, length, device=inputs.device)
+            visible = visible & (places >= 0)[:, None, None, :]
         hidden = self.widen(inputs).float()
         after = [read + length]
         for block, window in zip(self.blocks, windows, strict=True):
