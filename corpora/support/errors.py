@@ -1,6 +1,8 @@
 """The one error that users are meant to see."""
 
 import importlib
+from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from types import ModuleType
 
@@ -25,9 +27,20 @@ def import_extra(module: str, extra: str) -> ModuleType:
     try:
         return importlib.import_module(module)
     except ImportError as error:
-        raise InputError(
-            f"this needs the {module} package: pip install 'lm-builder[{extra}]'"
-        ) from error
+        commands = " or ".join(_install_commands(extra))
+        raise InputError(f"this needs the {module} package; run {commands}") from error
+
+
+def _install_commands(extra: str) -> Iterator[str]:
+    """lm-builder is not on PyPI, so its name is never given to pip."""
+    import shlex
+    from importlib.metadata import PackageNotFoundError, requires
+
+    with suppress(PackageNotFoundError):
+        lines = [line for line in requires("lm-builder") or () if f"extra == '{extra}'" in line]
+        if lines:
+            yield f"`pip install {shlex.join(line.partition(';')[0] for line in lines)}`"
+    yield f"`pip install '.[{extra}]'` in a checkout of lm-builder"
 
 
 def describe(error: InputError | OSError | MemoryError) -> str:
