@@ -17,6 +17,29 @@ settings.register_profile("quick", derandomize=True, deadline=None, max_examples
 settings.load_profile("quick")
 
 
+def pytest_configure(config):
+    config.addinivalue_line("markers", "hardware: may skip anywhere, for the hardware it needs")
+
+
+def fail_if_skipped(report):
+    """Under LM_BUILDER_NO_SKIPS a missing oracle is a failure, not a test that checks nothing."""
+    if os.environ.get("LM_BUILDER_NO_SKIPS") and report.skipped and not hasattr(report, "wasxfail"):
+        report.outcome = "failed"
+        report.longrepr = f"{report.longrepr[2]}, and LM_BUILDER_NO_SKIPS is set"
+    return report
+
+
+@pytest.hookimpl(wrapper=True, tryfirst=True)
+def pytest_runtest_makereport(item):
+    report = yield
+    return report if item.get_closest_marker("hardware") else fail_if_skipped(report)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_make_collect_report():
+    return fail_if_skipped((yield))
+
+
 @pytest.fixture(scope="session")
 def data():
     """The folder of real data; tests that need it skip without it."""
