@@ -1,33 +1,31 @@
 """The one explicit, stored step that turns raw text into words."""
 
 import re
-import sys
 import unicodedata
 from functools import lru_cache
-from typing import Annotated
+from typing import Annotated, Any, NamedTuple, Self
 
-import numpy as np
-from numpy.typing import NDArray
-from pydantic import AfterValidator
+from pydantic import AfterValidator, Field, ValidationInfo, model_validator
 
-from corpora.inspection.characters import code_points
+from corpora.orthography.respelling import Edit, Respeller, replacer
+from corpora.orthography.rules import PLAIN_RULES, SpellingRules, Spellings
+from corpora.orthography.table import rules_for
+from corpora.orthography.word_edges import ZWJ, ZWNJ, WordEdges
 from corpora.reading.lines import split_tokens
 from corpora.reserved import UNKNOWN
-from corpora.support.settings import Settings
+from corpora.support.settings import Settings, is_stored
 
 SENTENCE_MARKS = re.compile(r"</?s>")
+_EVENT_NAME = r"(?!(?i:unk)[>\]])[^\W\d_][^\s<>\[\].,;:!?]{1,30}"
+EVENTS = re.compile(rf"</?{_EVENT_NAME}>|\[{_EVENT_NAME}\]")
+"""What transcribers write for sounds that are no words, such as `[noise]` and `<laugh>`."""
+_UNKNOWN_WORDS = re.compile(r"<(?i:unk)>|\[(?i:unk)\]")
 _DOTLESS_I_LANGUAGES = {"tr", "az", "crh", "gag", "tur", "aze"}
 _INVISIBLE = re.compile(
     r"[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\xad\u061c\u200e\u200f\u202a-\u202e"
     r"\u2060-\u2064\u2066-\u2069\ufeff]"
 )
 _COLOUR_CODE = re.compile(r"\x1b\[[0-9;]*m")
-_ZWNJ, _ZWJ, _ZERO_WIDTH_SPACE, _MALAYALAM_VIRAMA = "\u200c", "\u200d", "\u200b", "\u0d4d"
-_WORD_PUNCTUATION = "-\u2010\u2011'\u2019"
-_ASCII_SPACES = " \t\r\v\f"
-
-# What a character does. A link or a joiner stays only inside a word.
-_NOT_MET, _LETTER, _SEPARATOR, _LINK, _JOINER, _LINE_END = range(6)
 
 
 def _check_language(code: str) -> str:
@@ -43,7 +41,7 @@ class Normalizer(Settings):
     """Turns raw text into words. The defaults suit speech; normalising twice changes nothing."""
 
     language: Language | None = None
-    """A language code such as `hu`, for casing and graphemes."""
+    """A language code such as `hu`, for casing, spelling and graphemes."""
     nfc: bool = True
     """Compose accents (Unicode NFC)."""
     lowercase: bool = True
@@ -53,7 +51,7 @@ class Normalizer(Settings):
     drop_punctuation: bool = True
     """Drop punctuation; it separates words."""
     keep_word_punctuation: bool = True
-    """Keep a hyphen or an apostrophe inside a word."""
+    """Keep the marks that belong to a word, as in `don't`, `EU:n` and `3.5`."""
     keep_digits: bool = True
     """Keep digits and other numerals."""
     keep_symbols: bool = True
@@ -62,11 +60,48 @@ class Normalizer(Settings):
     """Keep ZWJ and ZWNJ inside words."""
     unicode_spaces: bool = True
     """Let every Unicode space separate words, not only the ASCII ones."""
+    drop_events: bool = True
+    """Drop the names of sounds, such as `[noise]` and `<laugh>`."""
+    map: Spellings = Field(default_factory=dict)
+    """Your own replacements, such as `{ё: е}`. They follow lowering and the `rules`."""
+    rules: SpellingRules | None = None
+    """Rules in place of the built-in ones for letters with two encodings and marks in words."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _as_first_released(cls, values: Any, info: ValidationInfo) -> Any:
+        """Format version 1 had no `rules`, wherever it stored a normaliser."""
+        if isinstance(values, dict) and is_stored(info) and "rules" not in values:
+            return {**values, "rules": PLAIN_RULES, "drop_events": False}
+        return values
+
+    @model_validator(mode="after")
+    def _map_settles(self) -> Self:
+        spellings = _folded_map(self) if self.map else {}
+        for written, spelling in spellings.items():
+            if again := next((key for key in spellings if key in spelling), None):
+                raise ValueError(
+                    f"`map` turns {written!r} into {spelling!r} and then changes {again!r} again; "
+                    "give each its final spelling"
+                )
+        return self
+
+    def __hash__(self) -> int:
+        return hash((self.language, self.lowercase, len(self.map), self.rules is None))
 
     @property
     def base_language(self) -> str:
         """`hu` for `hu-HU`; empty without a language."""
-        return re.split(r"[-_]", self.language or "")[0].lower()
+        return (self.language or "").replace("_", "-").partition("-")[0].lower()
+
+    @property
+    def spelling_rules(self) -> SpellingRules:
+        """The rules in force."""
+        return self.rules or rules_for(self.base_language)
+
+    def with_own_rules(self) -> Self:
+        """The form to store: it holds its rules, so no later release can change its words."""
+        return self.model_copy(update={"rules": self.spelling_rules})
 
     def words(self, line: str) -> list[str]:
         """The normalised words of one line."""
@@ -74,96 +109,88 @@ class Normalizer(Settings):
 
     def normalize(self, text: str) -> str:
         """Normalise any number of lines: words parted by one space, line ends kept."""
-        text = self.fold(text)
+        steps = _steps(self)
+        text = self._fold(text, steps)
         if text.isalpha():
             return text
+        if self.drop_events and ("[" in text or "<" in text):
+            text = _UNKNOWN_WORDS.sub(UNKNOWN, EVENTS.sub(" ", text))
         if "<" in text:
             text = SENTENCE_MARKS.sub(" ", text).replace(UNKNOWN, f" {UNKNOWN} ")
-        text = f"\n{text}\n"  # Every character of the text now has two neighbours.
-        codes = code_points(text)
-        roles = _roles(codes, self)
-        if not self.keep_symbols:
-            for token in re.finditer(UNKNOWN, text):
-                roles[token.start() : token.end()] = _LETTER
-        return _spell_words(codes, _in_words(codes, roles), roles == _LINE_END)[1:-1]
+        return steps.edges.words(text)
 
     def fold(self, text: str) -> str:
-        """Only the changes to letters: invisible characters, composition and case."""
-        return self.lower(self.compose(self.strip_invisible(text)))
+        """Only the changes to letters: invisible characters, composition, case and spelling.
+
+        This also spells an acoustic model's token, which may be one mark from inside a word.
+        """
+        steps = _steps(self)
+        return self._fold(steps.same_inside_words.get(text, text), steps)
+
+    def _fold(self, text: str, steps: "_Steps") -> str:
+        text = steps.respell(self._lower_letters(self.compose(self.strip_invisible(text))))
+        return self.compose(steps.own_map(text)) if steps.own_map else text
 
     def strip_invisible(self, text: str) -> str:
         """The first step of `fold`."""
         if self.drop_invisible:
             text = _INVISIBLE.sub("", _COLOUR_CODE.sub("", text) if "\x1b" in text else text)
-        return text if self.keep_joiners else text.replace(_ZWNJ, "").replace(_ZWJ, "")
+        return text if self.keep_joiners else text.replace(ZWNJ, "").replace(ZWJ, "")
 
     def compose(self, text: str) -> str:
         """The second step of `fold`."""
         return unicodedata.normalize("NFC", text) if self.nfc else text
 
     def lower(self, text: str) -> str:
-        """The last step of `fold`."""
+        """The third step of `fold`."""
+        return self.compose(self._lower_letters(text)) if self.lowercase else text
+
+    def _lower_letters(self, text: str) -> str:
         if not self.lowercase:
             return text
-        if self.base_language in _DOTLESS_I_LANGUAGES:
+        if self.language and self.base_language in _DOTLESS_I_LANGUAGES:
             text = text.replace("I\u0307", "i").replace("İ", "i").replace("I", "ı")
-        # Some accents compose with a small letter only, as in "ǰ".
-        return self.compose(text.lower())
+        return text.lower()
 
 
-def _role(character: str, settings: Normalizer) -> int:
-    if character == "\n":
-        return _LINE_END
-    if character in (_ZWNJ, _ZWJ):
-        return _JOINER
-    if character.isspace() or character == _ZERO_WIDTH_SPACE:
-        return _SEPARATOR if settings.unicode_spaces or character in _ASCII_SPACES else _LETTER
-    category = unicodedata.category(character)[0]
-    if category == "P" and settings.drop_punctuation:
-        is_link = settings.keep_word_punctuation and character in _WORD_PUNCTUATION
-        return _LINK if is_link else _SEPARATOR
-    kept = {"N": settings.keep_digits, "S": settings.keep_symbols}.get(category, True)
-    return _LETTER if kept else _SEPARATOR
+class _Steps(NamedTuple):
+    """What is prepared once for a normaliser."""
+
+    respell: Edit
+    same_inside_words: dict[str, str]
+    own_map: Edit | None
+    edges: WordEdges
 
 
 @lru_cache(maxsize=16)
-def _role_table(_: Normalizer) -> NDArray[np.uint8]:
-    """The role of each code point under these settings, filled in as characters are met."""
-    return np.zeros(sys.maxunicode + 1, np.uint8)
+def _steps(settings: Normalizer) -> _Steps:
+    rules, spellings = settings.spelling_rules, _folded_map(settings)
+    kept = {
+        "P": not settings.drop_punctuation,
+        "N": settings.keep_digits,
+        "S": settings.keep_symbols,
+    }
+    dropped = "".join(category for category in kept if not kept[category])
+    marks = [
+        rule
+        for rule in rules.word_marks
+        if settings.keep_word_punctuation and (settings.keep_symbols or not rule.symbols)
+    ]
+    return _Steps(
+        Respeller(rules, settings.compose),
+        rules.same_inside_words,
+        replacer(spellings) if spellings else None,
+        WordEdges(dropped, marks, settings.unicode_spaces),
+    )
 
 
-def _roles(codes: NDArray[np.int32], settings: Normalizer) -> NDArray[np.uint8]:
-    table = _role_table(settings)
-    roles = table.take(codes)
-    if roles.all():
-        return roles
-    for code in np.flatnonzero(np.bincount(codes[roles == _NOT_MET])).tolist():
-        table[code] = _role(chr(code), settings)
-    return table.take(codes)
-
-
-def _in_words(codes: NDArray[np.int32], roles: NDArray[np.uint8]) -> NDArray[np.bool_]:
-    """Which characters are part of a word."""
-    kept: NDArray[np.bool_] = roles == _LETTER
-    joiners = np.flatnonzero(roles == _JOINER)
-    if not len(joiners):
-        kept[1:-1] |= (roles[1:-1] == _LINK) & kept[:-2] & kept[2:]
-        return kept
-    # Decide the rest as if the joiners were not there, then keep those that it encloses.
-    others = np.flatnonzero(roles != _JOINER)
-    kept[others] = _in_words(codes[others], roles[others])
-    following = np.searchsorted(others, joiners)
-    # Malayalam spells a word-final chillu letter as a virama and ZWJ.
-    ends_chillu = (codes[joiners] == ord(_ZWJ)) & (codes[joiners - 1] == ord(_MALAYALAM_VIRAMA))
-    kept[joiners] = kept[others[following - 1]] & kept[others[following]] | ends_chillu
-    return kept
-
-
-def _spell_words(
-    codes: NDArray[np.int32], in_word: NDArray[np.bool_], line_ends: NDArray[np.bool_]
-) -> str:
-    """The words and the line ends, with one space between the words of a line."""
-    kept = in_word | line_ends
-    spelled = np.where(kept, codes, np.int32(ord(" ")))
-    kept[1:] |= in_word[:-1]
-    return str(spelled[kept].data, "utf-32-le", "surrogatepass").replace(" \n", "\n")
+def _folded_map(settings: Normalizer) -> dict[str, str]:
+    """The user's map for text that is already lowered and respelled."""
+    if not settings.map:
+        return {}
+    fold = settings.model_copy(update={"map": {}}).fold
+    spellings = {
+        fold(written): settings.lower(settings.compose(spelling))
+        for written, spelling in settings.map.items()
+    }
+    return {key: spelling for key, spelling in spellings.items() if key not in ("", spelling)}

@@ -75,7 +75,8 @@ class TrainedSegmenter:
         else:
             inventory = Inventory.of_words(words.counts, cuts, segmenter.listed_words())
         known = inventory if inventory.counts else None
-        return cls(settings, words.normalizer, words.graphemes, segmenter, limit, known), cuts
+        normalizer = words.normalizer.with_own_rules()
+        return cls(settings, normalizer, words.graphemes, segmenter, limit, known), cuts
 
     @property
     def keeps_words_whole(self) -> bool:

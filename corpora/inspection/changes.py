@@ -9,7 +9,7 @@ import numpy as np
 
 from corpora.corpus import Corpus
 from corpora.inspection.characters import count_characters, describe_character
-from corpora.normalize import SENTENCE_MARKS, Normalizer
+from corpora.normalize import EVENTS, SENTENCE_MARKS, Normalizer
 
 _LISTED_CHARACTERS = 20
 _KINDS = {"P": "punctuation", "S": "symbols", "N": "digits"}
@@ -21,8 +21,10 @@ def normalization_changes(corpus: Corpus, normalizer: Normalizer) -> dict[str, A
     raw = "".join([chunk + "\n" for chunk in corpus.raw_counts])
     visible = normalizer.strip_invisible(raw)
     composed = normalizer.compose(visible)
-    folded = normalizer.lower(composed)
-    unmarked = SENTENCE_MARKS.sub("\0", folded)
+    lowered = normalizer.lower(composed)
+    folded = normalizer.fold(raw)
+    without_events = EVENTS.sub(" ", folded) if normalizer.drop_events else folded
+    unmarked = SENTENCE_MARKS.sub("\0", without_events)
     words = normalizer.normalize(raw)
 
     def changed_chunks(before: str, after: str) -> int:
@@ -47,8 +49,10 @@ def normalization_changes(corpus: Corpus, normalizer: Normalizer) -> dict[str, A
         "changed_chunks": {
             "any": changed_chunks(raw, words),
             "composed": changed_chunks(visible, composed),
-            "lowercased": changed_chunks(composed, folded),
+            "lowercased": changed_chunks(composed, lowered),
         },
+        "respelled_chunks": changed_chunks(lowered, folded),
+        "chunks_with_events": changed_chunks(folded, without_events),
         "dropped": {**by_kind, "sentence_marks": sentence_marks},
         "dropped_characters": [
             describe_character(*pair) for pair in dropped.most_common(_LISTED_CHARACTERS)

@@ -57,6 +57,10 @@ def _normalization(statistics: dict[str, Any]) -> Iterator[str]:
     changed = changes["changed_chunks"]
     yield f"Normalising changed {changed['any']:,} of {changes['chunks']:,} raw words"
     yield from (_row(changed[kind], kind) for kind in ("lowercased", "composed") if changed[kind])
+    if changes["respelled_chunks"]:
+        yield _row(changes["respelled_chunks"], "respelled, as from ’ to '")
+    if changes["chunks_with_events"]:
+        yield _row(changes["chunks_with_events"], "dropped: names of sounds, such as [noise]")
     for kind, count in changes["dropped"].items():
         if count:
             yield _row(count, f"dropped: {kind.replace('_', ' ')}")

@@ -14,17 +14,21 @@ from corpora.reading.demo.texts import DEMO_TEXTS
 from corpora.reading.lines import TextBlock
 from corpora.support.errors import InputError
 
-SWITCHES = [name for name in Normalizer.model_fields if name != "language"]
+SWITCHES = [name for name, field in Normalizer.model_fields.items() if field.annotation is bool]
 TRICKY = [
     *"aAIİıjJΣσß1²+€-'’.,%<>/ \t\r\u200c\u200d\u0d4d\xa0\u200b\u2000\u2029\x85\x1c",
     *"\xad\ufeff\u0301\u0307\u030c\u0338ಕಾ್😀",
     *("<unk>", "<UNK>", "<s>", "</s>", "<S>", "\x1b[0m"),
+    *':&·"ʼʻ´`‘\u2010oşŞŀŉ\u0640\ufef2אന§[]',
+    *("[noise]", "[UNK]", "<laugh>"),
 ]
 lines = st.lists(
     st.sampled_from(TRICKY) | st.characters(codec="utf-8", exclude_characters="\n\0"), max_size=14
 ).map("".join)
 normalizers = st.builds(
-    Normalizer, language=st.sampled_from([None, "tr"]), **dict.fromkeys(SWITCHES, st.booleans())
+    Normalizer,
+    language=st.sampled_from([None, "tr", "fi", "hu", "uz", "ro", "haw", "mt", "fa", "he"]),
+    **dict.fromkeys(SWITCHES, st.booleans()),
 )
 
 
@@ -48,7 +52,10 @@ normalizers = st.builds(
         ("c++ <unk>", {"keep_symbols": False}, "c <unk>"),
         ("ಸಾಫ್ಟ್\u200cವೇರ್ \u200dಕ\u200c", {}, "ಸಾಫ್ಟ್\u200cವೇರ್ ಕ"),
         ("ಸಾಫ್ಟ್\u200cವೇರ್", {"keep_joiners": False}, "ಸಾಫ್ಟ್ವೇರ್"),
-        ("അവന്\u200d.", {}, "അവന്\u200d"),
+        ("അവക്\u200d.", {}, "അവക്\u200d"),
+        ("5% R&D", {"keep_symbols": False}, "5 r d"),
+        ("5% 3.5", {"keep_word_punctuation": False}, "5 3 5"),
+        ("[noise] a", {"drop_events": False}, "noise a"),
         ("a\xa0b\u2029c\u3000d", {}, "a b c d"),
         ("a\xa0b\tc", {"unicode_spaces": False}, "a\xa0b c"),
         ("<s> ház <UNK>, x<unk> </s>", {}, "ház <unk> x <unk>"),
@@ -74,9 +81,9 @@ def test_a_corpus_has_the_words_of_its_single_lines(normalizer, text):
 
 
 @settings(max_examples=150)
-@given(st.text("aB1+-'., \u200c", max_size=12))
+@given(st.text("aB+-'., \u200c", max_size=12))
 def test_default_words_are_those_of_a_pattern(line):
-    word = r"[a-z0-9+]+(?:(?:\u200c*[-']\u200c*|\u200c+)[a-z0-9+]+)*"
+    word = r"[a-z+]+(?:(?:\u200c*[-']\u200c*|\u200c+)[a-z+]+)*"
     assert Normalizer().words(line) == regex.findall(word, line.lower())
 
 

@@ -1,4 +1,3 @@
-
 import pytest
 
 from corpora.reading.transcripts.alternations import readings

@@ -1,0 +1,1 @@
+"""How scripts and languages spell: letters with two encodings, and marks inside words."""
