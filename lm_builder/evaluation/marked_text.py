@@ -1,22 +1,22 @@
 """Scoring text that is already cut and marked, with a model that has no spelling."""
 
 import numpy as np
-from numpy.typing import NDArray
 
 from corpora.tokens import TokenText
-from lm_builder.evaluation.measures import SentenceScores
+from lm_builder.evaluation.measures import SentenceScores, signature_of
 from lm_builder.models.language_model import LanguageModel
 from lm_builder.models.open_vocabulary import TokenScores
-from segmentation.units.marking import Marking, Unit
+from segmentation.units.grammar import UnitGrammar
+from segmentation.units.marking import Marking
 
 
 def score_marked(text: TokenText, marking: Marking, model: LanguageModel) -> SentenceScores:
     """Score units as they are; each unknown one costs `<unk>`."""
     scores = TokenScores.by(model, text.in_vocabulary(model.units))
-    parsed = [marking.parse(unit) for unit in text.vocabulary]
-    spelled = np.array([len(unit.text) for unit in parsed], np.int32)[text.ids]
-    is_tag = np.array([unit == Unit("", True, True) for unit in parsed])[text.ids]
-    starts = np.flatnonzero(_word_starts(text, marking, parsed))
+    grammar = UnitGrammar(text.vocabulary, marking)
+    spelled = np.array([len(spelling) for spelling in grammar.texts], np.int32)[text.ids]
+    is_tag = grammar.alone[text.ids] & (spelled == 0)
+    starts = np.flatnonzero(grammar.word_starts(text))
     word_starts = TokenText(
         text.vocabulary, text.ids[starts], np.searchsorted(starts, text.offsets)
     )
@@ -31,17 +31,5 @@ def score_marked(text: TokenText, marking: Marking, model: LanguageModel) -> Sen
         characters=text.sum_by_sentence(spelled) + words,
         known_log10_probability=scores.known_total(),
         known_tokens=scores.known_tokens(),
+        signature=signature_of(None, spells_oov=False),
     )
-
-
-def _word_starts(text: TokenText, marking: Marking, parsed: list[Unit]) -> NDArray[np.bool_]:
-    """`Marking.rejoin_units`'s rule, for a whole text at once."""
-    alone = np.array([marking.stands_alone(unit) for unit in text.vocabulary])[text.ids]
-    starts = alone.copy()
-    starts[1:] |= alone[:-1]
-    if marking.style != "tag":
-        joins_left = np.array([unit.starts_word is False for unit in parsed])[text.ids]
-        joins_right = np.array([unit.ends_word is False for unit in parsed])[text.ids]
-        starts[1:] |= ~(joins_left[1:] | joins_right[:-1])
-    starts[text.offsets[:-1][text.lengths > 0]] = True
-    return starts

@@ -1,8 +1,12 @@
 """Per-sentence scores, and the measures that add them up."""
 
+import hashlib
 import math
 from dataclasses import asdict, dataclass
+from importlib.metadata import version
+from typing import Any
 
+from corpora.normalize import Normalizer
 from corpora.tokens import Floats
 
 
@@ -18,15 +22,17 @@ class Measures:
     log10_probability: float
     word_perplexity: float
     bits_per_char: float
+    signature: str = ""
+    """How the text was measured. Compare figures only where it is the same."""
 
-    def as_dict(self) -> dict[str, float]:
+    def as_dict(self) -> dict[str, Any]:
         """The object that `results.json` and `ppl --json` hold."""
         return asdict(self)
 
 
 @dataclass(frozen=True)
 class SentenceScores:
-    """One value for each sentence in every field."""
+    """Each array has one value a sentence."""
 
     log10_probability: Floats
     words: Floats
@@ -37,6 +43,7 @@ class SentenceScores:
     known_log10_probability: Floats
     """Of the known units and `</s>`, by the language model alone."""
     known_tokens: Floats
+    signature: str
 
     def measures(self) -> Measures:
         """Add the sentences up."""
@@ -53,7 +60,17 @@ class SentenceScores:
             log10_probability=total,
             word_perplexity=perplexity(total, words + sentences),
             bits_per_char=-total * math.log2(10) / max(float(self.characters.sum()), 1),
+            signature=self.signature,
         )
+
+
+def signature_of(normalizer: Normalizer | None, spells_oov: bool) -> str:
+    """All that a perplexity depends on, beside the model and the text."""
+    rules = "none"
+    if normalizer:
+        rules = hashlib.sha256(normalizer.model_dump_json().encode()).hexdigest()[:8]
+    oov = "spelled" if spells_oov else "unk"
+    return f"per:word|ends:counted|oov:{oov}|cuts:1|norm:{rules}|version:{version('lm-builder')}"
 
 
 def perplexity(log10_probability: float, events: float) -> float:

@@ -1,5 +1,6 @@
 """A model's units with their spellings and the places in a word where each may stand."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import IntEnum
 from itertools import product
@@ -7,12 +8,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from corpora.reserved import RESERVED
 from corpora.support.errors import InputError
 from corpora.support.progress import log
 from lm_builder.export.unit_model import UnitModel
 from lm_builder.recognition.acoustic.unit_spellings import Speller, Spelling
-from segmentation.units.marking import WORD_TAG
+from segmentation.units.grammar import UnitGrammar
 
 
 class Place(IntEnum):
@@ -47,33 +47,33 @@ class Lexicon:
 
 def build_lexicon(model: UnitModel, speller: Speller) -> Lexicon:
     """Spell a model's units. Too many that cannot be spelled are refused; a few are reported."""
+    grammar = UnitGrammar(model.units, model.marking)
     entries, missing = [], []
-    for unit, parsed in model.parsed.items():
+    for unit in np.flatnonzero(~grammar.alone).tolist():
         spelled = [
-            Entry(unit, Place.BEFORE if first else Place.INSIDE, target, symbols)
-            for first, target in product(_either(parsed.starts_word), _targets(model, unit))
-            for symbols in speller.spellings(model.units[unit], parsed.text, first)
-            if first or not model.has_whole_words
+            Entry(unit, source, target, symbols)
+            for source, target in _places(grammar, unit, model.has_whole_words)
+            for symbols in speller.spellings(
+                model.units[unit], grammar.texts[unit], source == Place.BEFORE
+            )
         ]
         entries += spelled
         if not spelled:
             missing.append(unit)
     names = _check_missing(model, speller, missing)
     speller.check_use({symbol for entry in entries for symbol in entry.symbols})
-    tag = model.units.index(WORD_TAG, len(RESERVED)) if model.marking.style == "tag" else None
-    return Lexicon(_with_opened_words(entries), tag, names)
+    return Lexicon(_with_opened_words(entries), grammar.tag, names)
 
 
-def _either(stated: bool | None) -> tuple[bool, ...]:
-    return (True, False) if stated is None else (stated,)
-
-
-def _targets(model: UnitModel, unit: int) -> list[Place]:
-    text, _, ends_word = model.parsed[unit]
-    if not text:
-        return [Place.INSIDE]
-    choices = _either(True if model.has_whole_words else ends_word)
-    return [Place.AFTER if last else Place.INSIDE for last in choices]
+def _places(grammar: UnitGrammar, unit: int, whole_words: bool) -> Iterator[tuple[Place, Place]]:
+    """The places from which and to which a unit can lead."""
+    sources = [Place.BEFORE] if grammar.may_start[unit] else []
+    targets = [Place.AFTER] if grammar.may_end[unit] else []
+    if not (whole_words or grammar.marks_start[unit]):
+        sources.append(Place.INSIDE)
+    if not (whole_words or grammar.marks_end[unit]):
+        targets.append(Place.INSIDE)
+    return product(sources, targets)
 
 
 def _with_opened_words(entries: list[Entry]) -> list[Entry]:

@@ -11,26 +11,24 @@ from corpora.reading.formats.sentences import TextFormat
 from corpora.reading.lines import split_tokens
 from corpora.reserved import SENTENCE_END, SENTENCE_START
 from corpora.support.errors import InputError
-from corpora.support.progress import log
 from corpora.support.settings import parse_settings
 from corpora.tokens import TokenText
 from lm_builder.evaluation.marked_text import score_marked
 from lm_builder.evaluation.measures import Measures, SentenceScores
-from lm_builder.models.folder import SEGMENTER_FOLDER, ModelFolder, marking_of_folder
+from lm_builder.models.folder import MODEL_FILE, ModelFolder
 from lm_builder.models.language_model import LanguageModel
 from lm_builder.models.open_vocabulary import OpenVocabulary, WordUnits, score_words
 from segmentation.trained import TrainedSegmenter
 from segmentation.units.marking import Marking
-from segmentation.units.telling import check_marked_alike, describe_marking, infer_marking
+from segmentation.units.telling import are_too_many, check_marked_alike, settle_marking, stray_marks
 from segmentation.units.tokenizer import Tokenizer
 
 _ENOUGH_TYPES_TO_TELL = 100
-_MOST_MARKED_WORDS = 0.15
 
 
 @dataclass(frozen=True)
 class Model:
-    """What `load_model` gives. A bare ARPA file lacks the last two parts."""
+    """What `load_model` gives. A bare ARPA file has no tokenizer and no spelling model."""
 
     language_model: LanguageModel
     marking: Marking
@@ -38,6 +36,8 @@ class Model:
     """Without one, text is given as marked units."""
     open_vocabulary: OpenVocabulary | None = None
     """Without one, each unknown unit costs its `<unk>`."""
+    path: Path | None = None
+    """The folder or the file that the model was loaded from."""
 
     @property
     def units(self) -> Sequence[str]:
@@ -51,6 +51,8 @@ class Model:
 
     def score(self, lines: Iterable[str]) -> SentenceScores:
         """Score each string as one sentence, an empty one too."""
+        if isinstance(lines, str):
+            lines = [lines]
         if self.normalizer:
             return self.score_text(normalize_lines(lines, self.normalizer))
         ends = (SENTENCE_START, SENTENCE_END)
@@ -66,7 +68,7 @@ class Model:
         layout = parse_settings(TextFormat, text_format)
         if self.normalizer:
             words = read_corpus([Path(path)], self.normalizer, layout).sentences
-            _refuse_marked(words, self.marking, path)
+            _refuse_marked(words, path)
             return words
         if layout != TextFormat():
             raise InputError("marked units are plain UTF-8; for raw text, add --segmenter", path)
@@ -82,21 +84,20 @@ class Model:
         if self.tokenizer is None:
             return score_marked(text, self.marking, self.language_model)
         units = WordUnits(self.tokenizer.table(text.vocabulary, self.units), self.marking)
-        return score_words(text, units, self.language_model, self.open_vocabulary)
+        normalizer = self.tokenizer.segmenter.normalizer
+        return score_words(text, units, self.language_model, self.open_vocabulary, normalizer)
 
 
-def _refuse_marked(words: TokenText, marking: Marking, path: Path | str) -> None:
-    counts = words.type_counts()
-    marked = sum(count for word, count in counts.items() if marking.parse(word).text != word)
-    if len(counts) > _ENOUGH_TYPES_TO_TELL and marked > _MOST_MARKED_WORDS * len(words.ids):
+def _refuse_marked(words: TokenText, path: Path | str) -> None:
+    if are_too_many(stray_marks(words.type_counts(), None), len(words.ids)):
         raise InputError("is already cut and marked; give the raw text, which the model cuts", path)
 
 
 def load_segmenter(folder: Path | str, marking: Marking | None = None) -> Tokenizer:
     """Read a segmenter folder, or the segmenter of a model folder with that model's marking."""
     folder = Path(folder)
-    if own := marking_of_folder(folder):
-        marking, folder = marking or own, folder / SEGMENTER_FOLDER
+    if (folder / MODEL_FILE).is_file():
+        return ModelFolder.open(folder).tokenizer(marking)
     return Tokenizer(TrainedSegmenter.load(folder), marking)
 
 
@@ -115,20 +116,21 @@ def load_model(
             path,
         )
     return Model(
-        folder.language_model(), folder.marking, load_segmenter(path), folder.open_vocabulary
+        folder.language_model(), folder.marking, folder.tokenizer(), folder.open_vocabulary, path
     )
 
 
 def _load_bare(path: Path, marking: Marking | None, segmenter: Path | str | None) -> Model:
     from lm_builder.ngram.formats.arpa.reader import read_arpa
     from lm_builder.ngram.formats.kenlm_binary import KenlmBinaryModel, is_kenlm_binary
+    from lm_builder.ngram.formats.trie_file import is_trie_file
+    from lm_builder.ngram.model import NgramModel
 
-    language_model = KenlmBinaryModel(path) if is_kenlm_binary(path) else read_arpa(path)
-    shown = infer_marking(language_model.units)
-    if marking is None:
-        marking = shown or Marking()
-        log.info(f"Going by its units, {path.name} has {describe_marking(shown)}.")
-    elif shown not in (None, marking):
-        log.warning(f"Check --marking: by its units, {path.name} has {describe_marking(shown)}.")
+    language_model: LanguageModel
+    if is_trie_file(path):
+        language_model = NgramModel.open(path)
+    else:
+        language_model = KenlmBinaryModel(path) if is_kenlm_binary(path) else read_arpa(path)
+    marking = settle_marking(language_model.units, marking, path)
     tokenizer = load_segmenter(segmenter, marking) if segmenter else None
-    return Model(language_model, marking, tokenizer)
+    return Model(language_model, marking, tokenizer, path=path)

@@ -8,10 +8,12 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
+from corpora.normalize import Normalizer
 from corpora.reserved import RESERVED, UNKNOWN_ID
 from corpora.tokens import Floats, TokenText, offsets_of
-from lm_builder.evaluation.measures import SentenceScores
+from lm_builder.evaluation.measures import SentenceScores, signature_of
 from lm_builder.models.language_model import LanguageModel
+from lm_builder.models.mixture_weights import mixture_weights
 from lm_builder.models.spelling_model import SpellingModel
 from segmentation.units.marking import WORD_TAG, Marking
 
@@ -95,15 +97,10 @@ class OpenVocabulary:
     @classmethod
     def fit(cls, dev: TokenScores, spelling: SpellingModel) -> "OpenVocabulary":
         """Fit λ on dev by expectation maximisation, with add-one smoothing."""
-        unknown = 10 ** dev.of_units[dev.unknown]
-        tokens = len(dev.of_units) + len(dev.of_ends)
-        weight = (len(unknown) + 1) / (tokens + 2)
-        for _ in range(1000):
-            explained = float(np.sum(weight / (weight + (1 - weight) * unknown)))
-            weight, before = (explained + 1) / (tokens + 2), weight
-            if math.isclose(weight, before, rel_tol=1e-10):
-                break
-        return cls(weight, spelling)
+        by_model = np.append(dev.of_units, dev.of_ends)
+        only_unknown = np.full(len(by_model), -np.inf)
+        only_unknown[np.flatnonzero(dev.unknown)] = 0
+        return cls(float(mixture_weights(np.stack([only_unknown, by_model]))[0]), spelling)
 
     def mix(self, log10_probabilities: Floats, unknown: NDArray[np.bool_]) -> Floats:
         """Token probabilities with λ moved to `<unk>`."""
@@ -128,7 +125,11 @@ class OpenVocabulary:
 
 
 def score_words(
-    words: TokenText, units: WordUnits, model: LanguageModel, open_vocabulary: OpenVocabulary | None
+    words: TokenText,
+    units: WordUnits,
+    model: LanguageModel,
+    open_vocabulary: OpenVocabulary | None,
+    normalizer: Normalizer,
 ) -> SentenceScores:
     """Score normalised sentences. Without a spelling model, each unknown unit costs `<unk>`."""
     encode = units.as_modelled if open_vocabulary else units.as_segmented
@@ -156,4 +157,5 @@ def score_words(
         characters=words.sum_by_sentence(characters[words.ids]),
         known_log10_probability=known_total,
         known_tokens=known_tokens,
+        signature=signature_of(normalizer, spells_oov=open_vocabulary is not None),
     )

@@ -10,10 +10,10 @@ from corpora.support.progress import log, progress
 from corpora.support.training.devices import torch_seed
 from corpora.support.training.weights import read_tensors, write_tensors
 from corpora.tokens import TokenText
-from lm_builder.neural.legal import legal_sentences
 from lm_builder.neural.model import NeuralModel
 from lm_builder.neural.products import quick_product
 from lm_builder.neural.sampling import sample_sentences
+from segmentation.units.grammar import UnitGrammar
 from segmentation.units.marking import Marking
 
 ROUND_SENTENCES = 1 << 16
@@ -28,7 +28,9 @@ def sampled_text(
         for done in range(0, sentences, ROUND_SENTENCES):
             number = min(ROUND_SENTENCES, sentences - done)
             drawn = _round(model, number, torch_seed(seed, done), checkpoints)
-            rounds.append(drawn.select(legal_sentences(drawn, marking)))
+            rounds.append(
+                drawn.select(UnitGrammar(drawn.vocabulary, marking).legal_sentences(drawn))
+            )
             bar.advance(number)
     text = TokenText.concatenate(rounds)
     if not len(text):

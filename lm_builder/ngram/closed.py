@@ -6,9 +6,8 @@ import numpy as np
 
 from corpora.reserved import UNKNOWN_ID
 from corpora.tokens import offsets_of
-from lm_builder.ngram.automaton import ROOT
 from lm_builder.ngram.model import NgramModel
-from lm_builder.ngram.trie import NEVER, Level, parents_of
+from lm_builder.ngram.trie import NEVER, ROOT, Level, parents_of
 
 _LEAST_KNOWN_SHARE = 1e-10
 
@@ -18,10 +17,11 @@ def without_unknown(model: NgramModel) -> NgramModel:
 
     Only the unigram of `<unk>` stays, with no probability.
     """
-    tokens, first_child, log10_probability, log10_backoff, suffix = model.automaton
+    model.checked()
+    starts, tokens, log10_probability, first_child, log10_backoff, suffix, _ = model.linked
+    log10_backoff = np.pad(log10_backoff, (0, len(tokens) - len(log10_backoff)))
     parent = np.append(ROOT, parents_of(first_child))
-    starts = offsets_of([1, *map(len, model.levels)]).tolist()
-    spans = [slice(start, end) for start, end in pairwise(starts[1:])]
+    spans = [slice(start, end) for start, end in pairwise(starts.tolist())]
 
     unknown = np.full(len(tokens), np.nan)
     listed = 1 + np.flatnonzero(tokens[1:] == UNKNOWN_ID)

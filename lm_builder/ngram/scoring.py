@@ -9,7 +9,7 @@ from corpora.reserved import SENTENCE_END_ID, SENTENCE_START_ID
 from corpora.support.compiled import kernel
 from corpora.support.parallel import ordered_map
 from corpora.tokens import Floats, Ids, TokenText
-from lm_builder.ngram.trie import ABSENT, Level, Weights, find_child
+from lm_builder.ngram.trie import ABSENT, Level, Trie, Weights, find_child
 
 _BLOCK_UNITS = 1 << 16
 
@@ -33,18 +33,25 @@ def sentence_blocks(text: TokenText, units: int) -> Iterator[TokenText]:
         yield TokenText(text.vocabulary, text.ids[offsets[0] : offsets[-1]], offsets - offsets[0])
 
 
-def score_text(levels: Sequence[Level], text: TokenText) -> Floats:
+def score_text(trie: Trie, text: TokenText) -> Floats:
     """The log10 probability of each token and each `</s>`."""
 
     def score(block: TokenText) -> Floats:
         padded = padded_ids(block)
-        return score_padded(levels, padded).compress(padded != SENTENCE_START_ID)
+        nodes = padded + np.int32(1)
+        scores = trie.log10_probability[nodes].astype(np.float64)
+        for _ in trie.level_starts[2:]:
+            _lengthen_matches(
+                padded, nodes, scores, trie.first_child, trie.log10_backoff, trie.tokens,
+                trie.log10_probability,
+            )  # fmt: skip
+        return scores.compress(padded != SENTENCE_START_ID)
 
     return np.concatenate(list(ordered_map(score, sentence_blocks(text, _BLOCK_UNITS))))
 
 
 def score_padded(levels: Sequence[Level], padded: Ids) -> Floats:
-    """The log10 probability at each position of a stream that starts with `<s>`."""
+    """The same for each position of a stream, from levels that are not yet joined."""
     scores = levels[0].log10_probability[padded].astype(np.float64)
     nodes = padded.copy()
     for lower, level in pairwise(levels):
@@ -66,9 +73,10 @@ def _lengthen_matches(
     child_log10_probability: Weights,
 ) -> None:
     """Move `nodes`, the n-grams that end at each position, up one order, and rescore."""
+    contexts = len(log10_backoff)
     for position in range(len(padded) - 1, -1, -1):
         nodes[position] = ABSENT
-        if padded[position] == SENTENCE_START_ID or nodes[position - 1] == ABSENT:
+        if padded[position] == SENTENCE_START_ID or not 0 <= nodes[position - 1] < contexts:
             continue
         context = nodes[position - 1]
         node = find_child(first_child, child_tokens, context, padded[position])

@@ -10,6 +10,8 @@ from corpora.support.errors import InputError
 from lm_builder.models.language_model import LanguageModel, ModelSettings, TrainingUnits
 from lm_builder.ngram.estimate.count_pruning import check_pruning_counts
 
+_VERSION_1_FILE = "lm.arpa.gz"
+
 
 class NgramSettings(ModelSettings):
     """An interpolated modified Kneser-Ney model, whole or within a size budget."""
@@ -49,6 +51,9 @@ class NgramSettings(ModelSettings):
 
     def load(self, folder: Path, units: Sequence[str]) -> LanguageModel:
         from lm_builder.ngram.formats.arpa.reader import read_arpa
-        from lm_builder.ngram.model import ARPA_NAME
+        from lm_builder.ngram.formats.trie_file import NGRAMS_FILE
+        from lm_builder.ngram.model import NgramModel
 
-        return read_arpa(folder / ARPA_NAME, units)
+        if (folder / _VERSION_1_FILE).exists() and not (folder / NGRAMS_FILE).exists():
+            return read_arpa(folder / _VERSION_1_FILE, units)
+        return NgramModel.open(folder / NGRAMS_FILE)

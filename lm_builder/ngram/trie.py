@@ -1,13 +1,20 @@
-"""The layout of an n-gram model: a forward trie, stored as one level of arrays an order."""
+"""The one form of an n-gram model: a forward trie in flat arrays.
 
+A model folder stores these arrays as they are, so they may come from a damaged file. Every index
+that is read from them is therefore clamped before it is used.
+"""
+
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from corpora.support.compiled import inline_kernel
-from corpora.tokens import Ids
-from lm_builder.ngram.counting.storage import Column, Workspace
+from corpora.support.errors import InputError
+from corpora.support.lean_kernels import lean_kernel
+from corpora.tokens import Floats, Ids, Offsets, offsets_of
 
 Weights = NDArray[np.float32]
 
@@ -20,22 +27,43 @@ WEIGHT_SCALE = 1e7
 """Our ARPA files hold log10 weights to seven decimals."""
 ABSENT = -1
 """The node of an n-gram that is not stored."""
+ROOT = 0
+"""The node with no history. The unigram of unit `u` is node `u + 1`."""
+SUM_STRIDE = 16
+"""Running sums are kept for one node in so many, which costs one byte an n-gram."""
+
+
+class Trie(NamedTuple):
+    """The root and then the n-grams, order by order, each order sorted by its unit ids.
+
+    The last two arrays are links. They follow from the others, and are empty until `link` has run.
+    """
+
+    level_starts: Offsets
+    """The first node of each order, and then the number of nodes."""
+    tokens: Ids
+    """The last unit of each n-gram."""
+    log10_probability: Weights
+    first_child: Ids
+    """Node `i` below the top order is extended by `first_child[i]:first_child[i + 1]`."""
+    log10_backoff: Weights
+    """For each node below the top order."""
+    suffix: Ids = np.zeros(0, np.int32)
+    """The longest stored proper suffix of each n-gram: where it backs off to."""
+    running_sums: Floats = np.zeros((0, 2))
+    """For every `SUM_STRIDE`-th node, what its context and the next shorter one give to the
+    siblings before it."""
 
 
 @dataclass(frozen=True, eq=False)
 class Level:
-    """The n-grams of one order, sorted by their ids from first to last. Level 1 has every unit."""
+    """One order of a trie, numbered from 0, for work that goes order by order."""
 
     tokens: Ids
-    """The last unit of each n-gram."""
     first_child: Ids
-    """N-gram `i` is extended by `first_child[i]:first_child[i + 1]` of the next level.
-
-    Empty on the top level.
-    """
+    """Counted within the next order. Empty on the top order, as the back-off weights are."""
     log10_probability: Weights
     log10_backoff: Weights
-    """Empty on the top level."""
 
     def __post_init__(self) -> None:
         # One type for each array, so that each kernel is compiled once.
@@ -53,42 +81,79 @@ class Level:
         )
 
 
-@dataclass(frozen=True, eq=False)
-class StoredLevel:
-    """A `Level` that may be in temporary files."""
+def check_size(nodes: int) -> None:
+    """Refuse more n-grams than can be numbered."""
+    if nodes > MAX_NODES:
+        raise InputError(f"the model has over {MAX_NODES:,} n-grams; prune it, or lower its order")
 
-    tokens: Column
-    first_child: Column
-    log10_probability: Column
-    log10_backoff: Column
 
-    @classmethod
-    def empty(cls, workspace: Workspace) -> "StoredLevel":
-        """A level to append to."""
-        return cls(*map(workspace.column, (np.int32, np.int32, np.float32, np.float32)))
+def join_levels(levels: list[Level]) -> Trie:
+    """Empty the list into a trie, so that a large model is never held twice."""
+    starts = offsets_of([len(level) for level in levels]) + 1
+    nodes, contexts = int(starts[-1]), int(starts[-2])
+    check_size(nodes)
+    trie = Trie(
+        starts,
+        np.zeros(nodes, np.int32),
+        np.zeros(nodes, np.float32),
+        np.zeros(contexts + 1, np.int32),
+        np.zeros(contexts, np.float32),
+    )
+    trie.first_child[[ROOT, -1]] = 1, nodes
+    for start, end in pairwise(starts.tolist()):
+        level = levels.pop(0)
+        trie.tokens[start:end] = level.tokens
+        trie.log10_probability[start:end] = level.log10_probability
+        if levels:
+            np.add(level.first_child[:-1], end, out=trie.first_child[start:end])
+            trie.log10_backoff[start:end] = level.log10_backoff
+    return trie
 
-    def __len__(self) -> int:
-        return len(self.tokens)
 
-    def mapped(self) -> Level:
-        """The same level as arrays."""
-        return Level(*(column.mapped() for column in vars(self).values()))
+def levels_of(trie: Trie) -> Iterator[Level]:
+    """The orders of a trie, from the unigrams up."""
+    for length, (start, end) in enumerate(pairwise(trie.level_starts.tolist()), 1):
+        level = Level(
+            trie.tokens[start:end],
+            trie.first_child[start : end + 1] - end,
+            trie.log10_probability[start:end],
+            trie.log10_backoff[start:end],
+        )
+        yield level.as_top() if length == len(trie.level_starts) - 1 else level
 
 
 def parents_of(first_child: Ids) -> Ids:
-    """For each n-gram of the next level, the n-gram that it extends."""
+    """For each n-gram that extends one of these, the one that it extends."""
     return np.repeat(np.arange(len(first_child) - 1, dtype=np.int32), np.diff(first_child))
 
 
-@inline_kernel
-def find_child(first_child: Ids, child_tokens: Ids, node: int, token: int) -> int:
-    """The node that extends `node` by `token`, or `ABSENT`."""
-    low, end = np.int64(first_child[node]), np.int64(first_child[node + 1])
-    high = end
+@lean_kernel
+def children_of(first_child: Ids, child_tokens: Ids, node: int) -> tuple[int, int]:
+    """The first node that extends `node`, and the end of them."""
+    end = min(max(int(first_child[node + 1]), 0), len(child_tokens))
+    return min(max(int(first_child[node]), 0), end), end
+
+
+@lean_kernel
+def first_at_least(tokens: Ids, low: int, high: int, token: int) -> int:
+    """The first place from `low` whose token is not below `token`, or `high`."""
     while low < high:
         middle = (low + high) >> 1
-        if child_tokens[middle] < token:
-            low = middle + 1
-        else:
-            high = middle
-    return low if low < end and child_tokens[low] == token else ABSENT  # type: ignore[return-value]
+        is_below = tokens[np.uint64(middle)] < token  # Unsigned, so no check for wrapping round.
+        low, high = (middle + 1, high) if is_below else (low, middle)
+    return low
+
+
+@lean_kernel
+def find_child(first_child: Ids, child_tokens: Ids, node: int, token: int) -> int:
+    """The node that extends `node` by `token`, or `ABSENT`."""
+    start, end = children_of(first_child, child_tokens, node)
+    child = first_at_least(child_tokens, start, end, token)
+    return child if child < end and child_tokens[child] == token else ABSENT
+
+
+@lean_kernel
+def suffix_of(suffix: Ids, node: int) -> int:
+    """Where a node backs off to. That is always an earlier node, so backing off ends."""
+    shorter = int(suffix[node])
+    return shorter if 0 <= shorter < node else ROOT

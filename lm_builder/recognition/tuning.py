@@ -1,15 +1,25 @@
-"""Choosing weights on dev utterances, never on the utterance that they are used for."""
+"""The one search for weights: on dev utterances, never on the utterance that they are used for."""
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import product
 from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
 
 from corpora.support.errors import InputError
 from corpora.support.progress import log
+from corpora.tokens import Floats, offsets_of
 from lm_builder.recognition.transcripts.utterances import Words
 
 _MAX_WEIGHT = 1e6
 _MIN_LM_WEIGHT = 1e-3
+_LOG_SCALES = np.log([1e-3, 0.1, 0.3, 0.6, 1, 2, 5, 12, 30, 1000])
+"""Starting points. Acoustic costs come in many scales: CTC models want about 1, Kaldi about 12."""
+_TEMPERATURES = (0.5, 0.2)
+_ERRORS_PER_SQUARED_STEP = 0.02
+"""A slight pull towards the defaults, which decides where dev does not."""
 
 
 @dataclass(frozen=True)
@@ -39,6 +49,70 @@ class Weights:
         """Refuse an LM weight with which a graph cannot be searched."""
         if self.lm_weight < _MIN_LM_WEIGHT:
             raise InputError(f"the LM weight is {self.lm_weight:g}; give {_MIN_LM_WEIGHT} or more")
+
+
+class ScoredList(NamedTuple):
+    """The hypotheses of one dev utterance."""
+
+    costs: Floats
+    """One row a hypothesis: acoustic cost, LM cost, words, and perhaps the first pass's cost."""
+    errors: Floats
+    """The word errors of each."""
+
+
+def fit_weights(
+    lists: Sequence[ScoredList], fixed: Mapping[str, float | None], default: Weights | None = None
+) -> Weights:
+    """The weights under which the lists' best hypotheses have the fewest errors.
+
+    A weight that has a value in `fixed` keeps it. The count of errors is a staircase, whose lowest
+    step is partly luck, so what is minimised is its expectation over a softmax of the costs.
+    """
+    from scipy.optimize import minimize
+
+    default = default or Weights()
+    given = {name: value for name, value in fixed.items() if value is not None}
+    has_first_pass = lists[0].costs.shape[1] > 3 if lists else "first_pass_weight" in fixed
+    start = default.as_json() | ({"first_pass_weight": 0.0} if has_first_pass else {}) | given
+    free = [name for name in start if name not in given]
+    lists = [listed for listed in lists if len(listed.errors) and np.ptp(listed.errors)]
+    if not lists or not free:
+        return Weights(**start)
+    costs, errors = (np.concatenate(column) for column in zip(*lists, strict=True))
+    sizes = [len(listed.errors) for listed in lists]
+    firsts = offsets_of(sizes)[:-1]
+
+    def weights_at(point: Floats) -> tuple[dict[str, float], float]:
+        """Scales are searched by their logarithm, and the penalty relative to their sum."""
+        moved = dict(zip(free, np.clip(point, -10, 10).tolist(), strict=True))
+        weights = start | {name: float(np.exp(value)) for name, value in moved.items()}
+        scale = 1 + sum(abs(weights[name]) for name in weights if name != "insertion_penalty")
+        if "insertion_penalty" in moved:
+            penalty = start["insertion_penalty"] + scale * moved["insertion_penalty"]
+            weights["insertion_penalty"] = penalty
+        return weights, scale
+
+    home = np.array(
+        [0 if name == "insertion_penalty" else np.log(max(start[name], 1e-3)) for name in free]
+    )
+
+    def expected_errors(point: Floats, temperature: float) -> float:
+        weights, scale = weights_at(point)
+        total = costs @ np.array([1, *weights.values()]) / (temperature * scale)
+        odds = np.exp(np.repeat(np.minimum.reduceat(total, firsts), sizes) - total)
+        expected = np.add.reduceat(odds * errors, firsts) / np.add.reduceat(odds, firsts)
+        return float(expected.sum() + _ERRORS_PER_SQUARED_STEP * np.square(point - home).sum())
+
+    seeds = product(*([0.0] if name == "insertion_penalty" else _LOG_SCALES for name in free))
+    point = min(
+        [home, *map(np.array, seeds)], key=lambda at: expected_errors(at, _TEMPERATURES[-1])
+    )
+    for temperature in _TEMPERATURES:
+        simplex = np.vstack([point, point + 0.4 * np.eye(len(free))])
+        options = {"initial_simplex": simplex, "xatol": 0.01, "fatol": 0.01}
+        point = minimize(expected_errors, point, (temperature,), "Nelder-Mead", options=options).x
+    rounded = {name: float(f"{value:.3g}") for name, value in weights_at(point)[0].items()}
+    return Weights(**(rounded | given))
 
 
 def with_utterances(

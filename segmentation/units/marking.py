@@ -18,6 +18,25 @@ WORD_START = "▁"
 _UNKNOWN_SPELLINGS = (UNKNOWN, UNKNOWN.upper())
 _ALONE = frozenset((*RESERVED, *_UNKNOWN_SPELLINGS))
 _SPECIAL_SYMBOL = re.compile(r"</?s>|<unk>|<UNK>|<w>|<eps>|#[0-9]+")
+_is_event = re.compile(r"<[\w-]{2,}>|\[[\w-]{2,}\]|!SIL").fullmatch
+_byte_piece = re.compile(r"<0x([0-9A-F]{2})>").fullmatch
+_BYTE_PIECES = re.compile(r"(?:<0x[0-9A-F]{2}>)+")
+
+
+def joint(ends_word: bool | None, starts_word: bool | None) -> tuple[bool, bool]:
+    """The join rule, from what a unit says of its end and the next one of its start.
+
+    Tells whether a word ends between them, and whether they contradict each other. They join if
+    either says so, or if neither says anything.
+    """
+    claims = {ends_word, starts_word} - {None}
+    return claims == {True}, len(claims) > 1
+
+
+def byte_of(piece: str) -> bytes | None:
+    """The byte that a SentencePiece fallback piece such as `<0xC5>` stands for."""
+    found = _byte_piece(piece)
+    return bytes.fromhex(found[1]) if found else None
 
 
 class Unit(NamedTuple):
@@ -108,8 +127,12 @@ class Marking:
             ends, unit = not unit.endswith(self.marker), unit.removesuffix(self.marker)
         return Unit(self.unescape(unit), starts, ends)
 
-    def rejoin_units(self, units: Sequence[str]) -> Rejoined:
-        """Rebuild words. Two units join if either says so; a marker with no partner is dropped."""
+    def rejoin_units(self, units: Sequence[str], recognized: bool = False) -> Rejoined:
+        """Rebuild words. Two units join if either says so; a marker with no partner is dropped.
+
+        In what a recognizer wrote, events such as `<sil>` and `[noise]` join no neighbour, and
+        byte pieces such as `<0xC5>` stand for their bytes.
+        """
         words: list[str] = []
         spans: list[tuple[int, int]] = []
         faults = 0
@@ -118,10 +141,11 @@ class Marking:
         for place, unit in enumerate(units):
             text, starts, ends = self.parse(unit)
             alone = self.stands_alone(unit)
-            claims = {starts, previous_ends} - {None}
-            if self.style != "tag":
-                faults += len(claims) > 1
-            if alone or previous_alone or claims == {True}:
+            if recognized and not alone and _is_event(unit) and not byte_of(unit):
+                text, starts, ends, alone = unit, True, True, True
+            parts, contradicts = joint(previous_ends, starts)
+            faults += contradicts
+            if alone or previous_alone or parts:
                 words.append(text)
                 spans.append((place, place + 1))
             else:
@@ -129,6 +153,8 @@ class Marking:
                 spans[-1] = (spans[-1][0], place + 1)
             previous_ends, previous_alone = ends, alone
         faults += previous_ends is False
+        if recognized:
+            words = [_BYTE_PIECES.sub(_decode_pieces, word) for word in words]
         spans = [span for span, word in zip(spans, words, strict=True) if word]
         return Rejoined([word for word in words if word], spans, faults)
 
@@ -148,3 +174,7 @@ class Marking:
 
 def _percent(character: str) -> str:
     return "".join(f"%{byte:02X}" for byte in character.encode())
+
+
+def _decode_pieces(pieces: re.Match[str]) -> str:
+    return bytes.fromhex(re.sub("<0x|>", "", pieces[0])).decode(errors="replace")

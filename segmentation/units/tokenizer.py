@@ -11,6 +11,7 @@ from corpora.support.threads import one_ahead
 from corpora.tokens import Ids, TokenText
 from segmentation.segmenter import Cuts
 from segmentation.trained import TrainedSegmenter
+from segmentation.units.grammar import UnitGrammar
 from segmentation.units.marking import WORD_START, WORD_TAG, Marking
 from segmentation.units.recut import cheapest_cuts, unigram_costs
 
@@ -43,11 +44,10 @@ class Tokenizer:
 
     @cached_property
     def units(self) -> list[str]:
-        """All units in id order: the reserved ones, then the commonest first."""
-        if self._exact_pieces:
-            return list(dict.fromkeys([*RESERVED, *self._exact_pieces.pieces()]))
+        """All units in id order: the reserved ones, then the others by their spelling."""
         tags = [WORD_TAG] if self.marking.style == "tag" else []
-        return [*RESERVED, *tags, *sorted(self._costs, key=lambda unit: (self._costs[unit], unit))]
+        units = self._exact_pieces.pieces() if self._exact_pieces else [*tags, *self._costs]
+        return UnitGrammar([*dict.fromkeys([*RESERVED, *units])], self.marking).in_spelling_order()
 
     def mark_words(self, words: Sequence[str], cuts: Sequence[Cuts] | None = None) -> list[str]:
         """The units of each normalised word, parted by spaces and without `<w>`."""

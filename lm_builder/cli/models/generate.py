@@ -31,6 +31,6 @@ def generate(
     from lm_builder.models.generation import generate_sentences
     from lm_builder.models.model import load_model
 
-    loaded = load_model(model, marking_of(marking, marker))
+    loaded = load_model(model, marking_of(marking, marker, model))
     for sentence in generate_sentences(loaded, sentences, seed, units):
         print(sentence)

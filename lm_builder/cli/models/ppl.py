@@ -67,5 +67,6 @@ def ppl(
 
 def _line(measure: tuple[str, Any]) -> str:
     name, value = measure
-    figure = f"{value:.3%}" if name == "oov_rate" else f"{round(value, 3):,}"
-    return f"{name:<18} {figure}"
+    if not isinstance(value, str):
+        value = f"{value:.3%}" if name == "oov_rate" else f"{round(value, 3):,}"
+    return f"{name:<18} {value}"

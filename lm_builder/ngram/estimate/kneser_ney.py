@@ -16,13 +16,14 @@ from corpora.support.parallel import ordered_map
 from corpora.support.progress import log, progress
 from corpora.tokens import Floats, Ids, Offsets, TokenText
 from lm_builder.ngram.counting.counts import CountedOrder, count_orders
+from lm_builder.ngram.counting.spooled_trie import SpooledTrie
 from lm_builder.ngram.counting.storage import Workspace
 from lm_builder.ngram.counting.windows import UnitStream
 from lm_builder.ngram.estimate.count_pruning import check_pruning_counts
 from lm_builder.ngram.estimate.discounts import FALLBACK_DISCOUNTS, Discounts, closed_form_discounts
 from lm_builder.ngram.estimate.last_ngram import last_ngram_counts
 from lm_builder.ngram.model import NgramModel
-from lm_builder.ngram.trie import MAX_NODES, MAX_ORDER, NEVER, WEIGHT_SCALE, StoredLevel, Weights
+from lm_builder.ngram.trie import MAX_NODES, MAX_ORDER, NEVER, WEIGHT_SCALE, Weights, check_size
 
 Mask = NDArray[np.bool_]
 _TALLIED_COUNTS = 4
@@ -39,7 +40,7 @@ def estimate(
     check_order_and_pruning(order, prune)
     workspace = Workspace.within(memory, order, len(text.ids))
     model = estimate_stream(UnitStream.of(text, workspace), text.vocabulary, order, prune)
-    return model if memory else NgramModel(model.units, model.levels)
+    return model if memory else NgramModel(model.units, model.trie)
 
 
 def check_order_and_pruning(order: int, prune: Sequence[int]) -> None:
@@ -56,7 +57,7 @@ def estimate_stream(
     prune: Sequence[int] = (),
     prune_units: bool = False,
 ) -> NgramModel:
-    """Estimate a model whose levels stay in the stream's workspace.
+    """Estimate a model whose arrays stay in the stream's workspace.
 
     With `prune_units`, the first count of `prune` removes units from the vocabulary.
     """
@@ -82,7 +83,7 @@ def estimate_stream(
             "little text or few units: falling back to 0.5, 1 and 1.5 there."
         )
     kept = units if kept_units.all() else list(compress(units, kept_units))
-    return NgramModel(kept, smoother.levels)
+    return NgramModel(kept, smoother.trie)
 
 
 def _adjusted(counts: Ids, left_counts: Ids) -> Ids:
@@ -120,10 +121,11 @@ class _Smoothed(NamedTuple):
 
 
 class _Smoother:
-    """Turns the counts of each order into a level, and completes the level below."""
+    """Turns the counts of each order into n-grams, and completes their contexts."""
 
     def __init__(self, workspace: Workspace, kept_units: Mask):
-        self.levels: list[StoredLevel] = []
+        self.trie = SpooledTrie(workspace)
+        self._at_unigrams = True
         self._workspace = workspace
         self._kept_units = kept_units
         self._new_ids = np.cumsum(kept_units, dtype=np.int32) - np.int32(1)
@@ -136,23 +138,23 @@ class _Smoother:
         self, counted: CountedOrder, discounts: Discounts, threshold: int, is_top: bool
     ) -> None:
         """Take in the next order."""
-        workspace = self._workspace
-        level = StoredLevel.empty(workspace)
+        workspace, trie = self._workspace, self.trie
         probabilities, kept_ngrams = workspace.column(np.float32), workspace.column(np.bool_)
         smooth = partial(self._smooth, counted, np.array([0, *discounts]), threshold)
         for block in ordered_map(smooth, workspace.families(counted.first_sibling)):
-            if self.levels:
-                self.levels[-1].first_child.append(block.first_child + len(level))
-                self.levels[-1].log10_backoff.append(block.log10_backoff)
-            level.tokens.append(block.tokens)
-            level.log10_probability.append(block.log10_probability)
+            check_size(len(trie.tokens) + len(block.tokens))
+            trie.first_child.append(block.first_child + len(trie.tokens))
+            trie.log10_backoff.append([0] if self._at_unigrams else block.log10_backoff)
+            trie.tokens.append(block.tokens)
+            trie.log10_probability.append(block.log10_probability)
             if not is_top:
                 probabilities.append(block.probability)
                 kept_ngrams.append(block.kept)
-        if self.levels:
-            self.levels[-1].first_child.append([len(level)])
-        self.levels.append(level)
-        if not is_top:
+        trie.level_starts.append(len(trie.tokens))
+        self._at_unigrams = False
+        if is_top:
+            trie.first_child.append([len(trie.tokens)])
+        else:
             self._kept_contexts = kept_ngrams
             self._suffix_probabilities = counted.pass_up(probabilities)
 
@@ -162,12 +164,12 @@ class _Smoother:
         contexts, first_child = family
         block = slice(first_child[0], first_child[-1])
         counts = counted.counts(block)
-        kept = counts > threshold if self.levels else self._kept_units
+        kept = self._kept_units if self._at_unigrams else counts > threshold
         probability, log10_probability, log10_backoff, first_kept = _interpolate(
             first_child - first_child[0], _adjusted(counts, counted.left_counts(block)), kept,
             discounts, self._suffix_probabilities[block],
         )  # fmt: skip
-        if not self.levels:
+        if self._at_unigrams:
             log10_probability[SENTENCE_START_ID] = NEVER
         tokens, stays = counted.tokens[block][kept], self._kept_contexts[contexts]
         if not self._kept_units.all():

@@ -12,9 +12,8 @@ from corpora.reserved import SENTENCE_START_ID
 from corpora.support.compiled import kernel
 from corpora.support.errors import InputError
 from corpora.tokens import Floats, Ids, Offsets, offsets_of
-from lm_builder.ngram.automaton import ROOT, build_automaton
 from lm_builder.ngram.model import NgramModel
-from lm_builder.ngram.trie import NEVER, Level, parents_of
+from lm_builder.ngram.trie import NEVER, ROOT, Level, Trie, parents_of
 
 Mask = NDArray[np.bool_]
 
@@ -30,7 +29,7 @@ _ARPA_PRECISION = 1e-6
 
 
 class Graph(NamedTuple):
-    """N-grams numbered as in an `Automaton`: the root, then level after level.
+    """N-grams numbered as in a `Trie`: the root, then order after order.
 
     Each n-gram `hw` is also a context. Refitting needs every prefix and every suffix stored.
     """
@@ -79,31 +78,28 @@ def check_memory(needed: int, memory: int | None) -> None:
         )
 
 
-def graph_of(levels: Sequence[Level]) -> Graph:
-    """Link the n-grams of a model."""
-    automaton = build_automaton(levels)
+def graph_of(model: NgramModel) -> Graph:
+    """A copy of a model that can be refitted."""
+    model.checked()
+    trie = model.linked
     graph = Graph(
-        _level_starts(levels),
-        automaton.tokens,
-        np.append(np.int32(ROOT), parents_of(automaton.first_child)),
-        automaton.suffix,
-        _plain(automaton.log10_probability),
-        _plain(automaton.log10_backoff),
+        trie.level_starts,
+        trie.tokens,
+        np.append(np.int32(ROOT), parents_of(trie.first_child)),
+        trie.suffix,
+        _plain(trie.log10_probability),
+        _plain(np.pad(trie.log10_backoff, (0, len(trie.tokens) - len(trie.log10_backoff)))),
     )
     graph.probability[graph.tokens == SENTENCE_START_ID] = SMALLEST
     graph.probability[ROOT] = graph.backoff[ROOT] = 0
     return graph
 
 
-def has_all_suffixes(levels: Sequence[Level], suffix: Ids) -> bool:
+def has_all_suffixes(trie: Trie | Graph) -> bool:
     """Whether each n-gram backs off to the order just below."""
-    starts = _level_starts(levels)
+    starts = trie.level_starts
     bounds = zip(starts, starts[1:], starts[2:], strict=False)
-    return all((suffix[start:end] >= below).all() for below, start, end in bounds)
-
-
-def _level_starts(levels: Sequence[Level]) -> Offsets:
-    return offsets_of([len(level) for level in levels]) + 1
+    return all((trie.suffix[start:end] >= below).all() for below, start, end in bounds)
 
 
 def _plain(log10_values: NDArray[np.float32]) -> Floats:

@@ -11,7 +11,6 @@ from corpora.support.compiled import kernel
 from corpora.support.errors import InputError
 from corpora.tokens import Ids, Offsets, TokenText, offsets_of
 from lm_builder.models.mixture_weights import mixture_weights
-from lm_builder.ngram.automaton import ROOT, Automaton, build_automaton, step
 from lm_builder.ngram.model import NgramModel
 from lm_builder.ngram.refit.graph import (
     SMALLEST,
@@ -22,7 +21,8 @@ from lm_builder.ngram.refit.graph import (
     normalize,
 )
 from lm_builder.ngram.scoring import padded_ids
-from lm_builder.ngram.trie import ABSENT, Level, parents_of
+from lm_builder.ngram.stepping import step
+from lm_builder.ngram.trie import ABSENT, ROOT, Level, Trie, parents_of
 
 _LEAST_UNLISTED = 1e-8
 """Rounding can take all that a context left for other units, and they must stay possible."""
@@ -66,11 +66,10 @@ def mixed_graph(
     models: Sequence[NgramModel], weights: Sequence[float], units: Sequence[str]
 ) -> Graph:
     """The mixture over `units`, with every suffix of every n-gram stored too."""
-    automata = [build_automaton(model.levels) for model in models]
-    graph = graph_of(_union(models, automata, units))
+    graph = graph_of(NgramModel(units, _union(models, units)))
     graph.probability[:] = 0
-    for model, automaton, weight in zip(models, automata, weights, strict=True):
-        _add_probabilities(graph, automaton, _ids_among(units, model.units), weight)
+    for model, weight in zip(models, weights, strict=True):
+        _add_probabilities(graph, model.linked, _ids_among(units, model.units), weight)
     graph.probability[graph.tokens == SENTENCE_START_ID] = SMALLEST
     unlisted = 1 - np.bincount(graph.parent, graph.probability, len(graph.parent))
     normalize(graph, unlisted.clip(_LEAST_UNLISTED))
@@ -82,17 +81,15 @@ def _ids_among(units: Sequence[str], vocabulary: Sequence[str]) -> Ids:
     return np.array([index.get(unit, ABSENT) for unit in units], np.int32)
 
 
-def _union(
-    models: Sequence[NgramModel], automata: Sequence[Automaton], units: Sequence[str]
-) -> list[Level]:
+def _union(models: Sequence[NgramModel], units: Sequence[str]) -> list[Level]:
     """A trie of all n-grams and their suffixes, with no weights yet.
 
     A model's suffixes are its own levels once more, begun from a higher one.
     """
     tries = []
-    for model, automaton in zip(models, automata, strict=True):
+    for model in models:
         ids = _ids_among(model.units, units)
-        starts = range(1 if has_all_suffixes(model.levels, automaton.suffix) else model.order - 1)
+        starts = range(1 if has_all_suffixes(model.linked) else model.order - 1)
         tries += [(model.levels[start:], ids, ids[model.levels[start].tokens]) for start in starts]
     tokens, levels = np.arange(len(units)), []
     while tries := [trie for trie in tries if len(trie[0]) > 1]:
@@ -119,12 +116,12 @@ def _unweighted(tokens: Offsets, first_child: Offsets) -> Level:
 
 
 @kernel
-def _add_probabilities(graph: Graph, automaton: Automaton, own_ids: Ids, weight: float) -> None:
+def _add_probabilities(graph: Graph, trie: Trie, own_ids: Ids, weight: float) -> None:
     """Add one model's share to each n-gram. In a history, a unit that it lacks is its `<unk>`."""
     states = np.full(len(graph.tokens), ROOT, np.int32)
     for node in range(1, len(states)):
         unit = own_ids[graph.tokens[node]]
         read = UNKNOWN_ID if unit == ABSENT else unit
-        score, states[node] = step(automaton, states[graph.parent[node]], read)
+        score, states[node] = step(trie, states[graph.parent[node]], read)
         if unit != ABSENT:
             graph.probability[node] += weight * 10.0**score

@@ -14,8 +14,9 @@ from lm_builder.evaluation.marked_text import score_marked
 from lm_builder.models.folder import SEGMENTER_FOLDER, ModelFolder
 from lm_builder.ngram.formats.arpa.reader import read_arpa
 from lm_builder.ngram.formats.arpa.writer import write_arpa
+from lm_builder.ngram.formats.trie_file import NGRAMS_FILE
 from lm_builder.ngram.formats.unit_text import read_units
-from lm_builder.ngram.model import ARPA_NAME, NgramModel
+from lm_builder.ngram.model import NgramModel
 from lm_builder.ngram.refit.mix import check_weights, fit_weights, mix
 from lm_builder.ngram.refit.prune.rounds import check_threshold, prune
 from segmentation.trained import TrainedSegmenter
@@ -99,7 +100,7 @@ def mix_ngrams(
 
 
 def _check_output(output: Path | str, models: Sequence[Path | str], dev: Path | str | None) -> None:
-    files = [path / ARPA_NAME if path.is_dir() else path for path in map(Path, models)]
+    files = [path / NGRAMS_FILE if path.is_dir() else path for path in map(Path, models)]
     check_output(Path(output), files if dev is None else [*files, Path(dev)])
 
 

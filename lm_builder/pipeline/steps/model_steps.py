@@ -9,16 +9,17 @@ from typing import Any
 import numpy as np
 
 from corpora.reserved import RESERVED
-from corpora.support.files import read_json, write_json
+from corpora.support.files import digest_of, read_json, write_json
 from corpora.support.training.ranks import rank
 from corpora.tokens import Floats
-from lm_builder.models.folder import ModelFolder, write_model_folder
+from lm_builder.models.folder import ModelFolder, SourceFile, write_model_folder
 from lm_builder.models.language_model import ModelSettings, TrainingUnits
 from lm_builder.models.model import load_model
 from lm_builder.models.open_vocabulary import OpenVocabulary, TokenScores, score_words
 from lm_builder.models.spelling_model import SpellingModel, train_spelling
 from lm_builder.pipeline.engine.fingerprint import library_versions
 from lm_builder.pipeline.engine.step import Step
+from lm_builder.pipeline.recipe.corpus_settings import CorpusSettings
 from lm_builder.pipeline.steps.corpus_step import CorpusStep
 from lm_builder.pipeline.steps.segmenter_steps import UnitsStep
 from lm_builder.recognition.asr import ALGORITHM_VERSION, AsrSettings, evaluate_asr
@@ -99,12 +100,15 @@ class ModelStep(Step):
             self.units.marking,
             open_vocabulary,
             self.units.segmenter.segmenter_folder,
+            _source_files(corpus.settings),
         )
         summary = model.summary()
         for part, words in (("dev", splits.dev), ("test", splits.test)):
-            scores = score_words(words, word_units, model, open_vocabulary)
+            scores = score_words(
+                words, word_units, model, open_vocabulary, corpus.settings.normalizer
+            )
             summary[part] = scores.measures().as_dict()
-        np.save(folder / "test.npy", [scores.log10_probability, scores.words + 1])
+            np.save(folder / f"{part}.npy", [scores.log10_probability, scores.words + 1])
         write_json(folder / "measures.json", summary)
 
     @property
@@ -116,10 +120,21 @@ class ModelStep(Step):
         """The model's size, and its `dev` and `test` measures."""
         return dict(read_json(self.folder / "measures.json"))
 
-    def sentence_scores(self) -> Floats:
-        """Two rows: each test sentence's log10 probability, and its words with `</s>`."""
-        scores: Floats = np.load(self.folder / "test.npy")
+    def sentence_scores(self, part: str = "test") -> Floats:
+        """Two rows: each dev or test sentence's log10 probability, and its words with `</s>`."""
+        scores: Floats = np.load(self.folder / f"{part}.npy")
         return scores
+
+
+def _source_files(corpus: CorpusSettings) -> list[SourceFile]:
+    train = [text for source in corpus.training_sources for text in source.train]
+    return [
+        SourceFile(role=role, name=text.name, sha256=digest_of(text))
+        if isinstance(text, Path)
+        else SourceFile(role=role, name=text.url, sha256=text.sha256)
+        for role, texts in (("train", train), ("dev", corpus.dev), ("test", corpus.test))
+        for text in texts or ()
+    ]
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,6 +1,5 @@
 """The measures, worked out again from a model folder's files with plain Python."""
 
-import gzip
 import json
 import math
 from itertools import product
@@ -8,14 +7,19 @@ from itertools import product
 import numpy as np
 import pytest
 
-from lm_builder import Marking, load_model, run
+from lm_builder import Marking, NgramModel, load_model, run, write_arpa
 from lm_builder.models.spelling_model import SpellingModel, train_spelling
 from segmentation.units.marking import STYLES
 
 
+def as_arpa(path):
+    write_arpa(NgramModel.open(path), path.with_suffix(".arpa"))
+    return path.with_suffix(".arpa")
+
+
 class PlainArpa:
     def __init__(self, path):
-        with gzip.open(path, "rt", encoding="utf-8") as stream:
+        with as_arpa(path).open(encoding="utf-8") as stream:
             rows = [line.rstrip("\n").split("\t") for line in stream if "\t" in line]
         self.entries = {tuple(row[1].split(" ")): [*map(float, row[::2]), 0.0] for row in rows}
         self.units = {ngram[0] for ngram in self.entries}
@@ -70,8 +74,8 @@ def finished(recipe_for, hungarian, tmp_path_factory):
 def test_word_perplexity_follows_the_formula(finished, segmenter, marking):
     out, rows, lines = finished
     row = rows[f"{segmenter}_{marking}_ngram-3"]
-    model, arpa = load_model(out / row.path), PlainArpa(out / row.path / "lm.arpa.gz")
-    characters = PlainArpa(out / row.path / "spelling.arpa.gz")
+    model, arpa = load_model(out / row.path), PlainArpa(out / row.path / "ngrams.bin")
+    characters = PlainArpa(out / row.path / "spelling.bin")
     weight = json.loads((out / row.path / "model.json").read_text())["unknown_weight"]
     vocabulary = arpa.units - {"<s>", "</s>", "<unk>", "<w>"} if "word" in segmenter else ()
     outside = 1 - sum(spelling_probability(characters, word) for word in vocabulary)
@@ -101,7 +105,7 @@ def test_word_perplexity_follows_the_formula(finished, segmenter, marking):
 def test_the_unknown_weight_is_the_best_one_on_dev(finished, hungarian):
     out, rows, _ = finished
     folder = out / rows["word-2000_left_ngram-3"].path
-    model, arpa = load_model(folder), PlainArpa(folder / "lm.arpa.gz")
+    model, arpa = load_model(folder), PlainArpa(folder / "ngrams.bin")
     dev = (hungarian / "dev.txt").read_text(encoding="utf-8").splitlines()
     tokens = [token for line in dev for token in token_probabilities(model, arpa, line)[0]]
 
@@ -145,9 +149,8 @@ def test_unit_perplexity_is_kenlms(finished):
     kenlm = pytest.importorskip("kenlm")
     out, rows, lines = finished
     for row in rows.values():
-        with gzip.open(out / row.path / "lm.arpa.gz") as stream:
-            (out / "plain.arpa").write_bytes(stream.read())
-        peer, tokenizer = kenlm.Model(str(out / "plain.arpa")), load_model(out / row.path).tokenizer
+        peer = kenlm.Model(str(as_arpa(out / row.path / "ngrams.bin")))
+        tokenizer = load_model(out / row.path).tokenizer
         scored = [entry for line in lines for entry in peer.full_scores(tokenizer.segment(line))]
         known = [score for score, _, oov in scored if not oov]
         assert row.test.unit_perplexity == pytest.approx(10 ** -np.mean(known), rel=1e-5)
@@ -157,12 +160,15 @@ def test_unit_perplexity_is_kenlms(finished):
 def test_a_bare_arpa_scores_marked_and_raw_text_alike(finished, marking):
     out, rows, lines = finished
     folder = out / rows[f"sentencepiece-400_{marking}_ngram-3"].path
-    raw = load_model(folder / "lm.arpa.gz", Marking(marking), segmenter=folder)
-    marked = load_model(folder / "lm.arpa.gz", Marking(marking))
+    raw = load_model(as_arpa(folder / "ngrams.bin"), Marking(marking), segmenter=folder)
+    marked = load_model(folder / "ngrams.bin", Marking(marking))
     expected = raw.score([*lines, ""]).measures().as_dict()
     units = [raw.tokenizer.segment(line) for line in [*lines, ""]]
-    assert marked.score(units).measures().as_dict() == pytest.approx(expected)
-    arpa = PlainArpa(folder / "lm.arpa.gz")
+    found = marked.score(units).measures().as_dict()
+    assert "oov:unk" in found["signature"]
+    assert found.pop("signature") != expected.pop("signature")
+    assert found == pytest.approx(expected)
+    arpa = PlainArpa(folder / "ngrams.bin")
     known = ([unit if unit in arpa.units else "<unk>" for unit in line.split()] for line in units)
     total = sum(math.log10(p) for line in known for p in arpa.probabilities(line))
     assert expected["log10_probability"] == pytest.approx(total)
@@ -171,7 +177,7 @@ def test_a_bare_arpa_scores_marked_and_raw_text_alike(finished, marking):
 @pytest.mark.parametrize("style", STYLES)
 def test_words_of_marked_text_are_counted_as_rejoining_counts_them(finished, style):
     out, rows, _ = finished
-    model = load_model(out / rows["word-10_left_ngram-3"].path / "lm.arpa.gz", Marking(style))
+    model = load_model(out / rows["word-10_left_ngram-3"].path / "ngrams.bin", Marking(style))
     units = ["a", "+a", "a+", "+a+", "▁a", "▁", "<w>", "<unk>"]
     lines = [" ".join(line) for line in product(units, repeat=3)]
     assert model.score(lines).words.tolist() == [

@@ -2,12 +2,14 @@ import contextlib
 import json
 import math
 import shutil
+from hashlib import sha256
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from lm_builder import InputError, Marking, load_model, run
+from lm_builder.models import parts
 
 
 @pytest.fixture(scope="module")
@@ -47,7 +49,7 @@ def test_a_later_format_asks_for_an_upgrade(models, tmp_path):
     folder = shutil.copytree(models[0], tmp_path / "model")
     stored = json.loads((folder / "model.json").read_text())
     (folder / "model.json").write_text(json.dumps({**stored, "format_version": 99}))
-    with pytest.raises(InputError, match=r"version 2.*upgrade"):
+    with pytest.raises(InputError, match=r"version 99.*upgrade"):
         load_model(folder)
 
 
@@ -61,3 +63,58 @@ def test_a_missing_file_is_named(models, tmp_path):
 def test_a_marking_that_contradicts_the_folder_is_refused(models):
     with pytest.raises(InputError, match="its own segmenter and marking"):
         load_model(models[0], Marking("right"))
+
+
+def halve(path):
+    lines = path.read_bytes().splitlines(keepends=True)
+    path.write_bytes(b"".join(lines[: len(lines) // 2]))
+
+
+def swap_segmenter(folder, other):
+    shutil.rmtree(folder / "segmenter")
+    shutil.copytree(other / "segmenter", folder / "segmenter")
+
+
+def edit_marking(folder):
+    stored = json.loads((folder / "model.json").read_text("utf-8"))
+    (folder / "model.json").write_text(json.dumps({**stored, "marking": "right"}))
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda folder, _: halve(folder / "segmenter/inventory.tsv"),
+        lambda folder, _: edit_marking(folder),
+        swap_segmenter,
+        lambda folder, other: shutil.copy(other / "ngrams.bin", folder),
+    ],
+)
+def test_a_cut_swapped_or_edited_part_is_refused(models, tmp_path, damage):
+    folder = shutil.copytree(models[1], tmp_path / "model")
+    damage(folder, models[2])
+    with pytest.raises(InputError, match="damaged"):
+        load_model(folder)
+
+
+def test_a_large_part_is_checked_by_samples(tmp_path, monkeypatch):
+    monkeypatch.setattr(parts, "_HASHED_WHOLE_BYTES", 100)
+    (tmp_path / "large").write_bytes(bytes(2 << 20))
+    recorded = parts.describe_parts(tmp_path)
+    assert recorded["large"].sampled_sha256
+    parts.check_parts(tmp_path, recorded)
+    (tmp_path / "large").write_bytes(bytes(1 << 20) + b"x" * 9000 + bytes((1 << 20) - 9000))
+    with pytest.raises(InputError, match="damaged"):
+        parts.check_parts(tmp_path, recorded)
+
+
+def test_the_folder_names_its_texts_and_their_hashes(models, hungarian):
+    sources = json.loads((models[0] / "model.json").read_text("utf-8"))["sources"]
+    assert sources == [
+        {"role": role, "name": name, "sha256": sha256((hungarian / name).read_bytes()).hexdigest()}
+        for role, name in (("train", "dev.txt"), ("dev", "dev.txt"), ("test", "test.txt"))
+    ]
+
+
+def test_one_string_is_one_sentence(models):
+    model = load_model(models[1])
+    assert model.score("a ház").words.tolist() == [2]

@@ -12,9 +12,9 @@ def test_samples_are_rejoined_and_batches_differ(lstm, units):
     assert list(generate_sentences(model, 200)) == joined != marked
 
 
-def test_generate_prints_words_from_an_arpa_file(cli, units, tmp_path):
+def test_generate_prints_words_from_a_bare_model(cli, units, tmp_path):
     estimate(units.train, 3).save(tmp_path)
-    printed = cli("generate", tmp_path / "lm.arpa.gz", "--marking", "left", "-n", 30).stdout
+    printed = cli("generate", tmp_path / "ngrams.bin", "--marking", "left", "-n", 30).stdout
     assert printed.count("\n") == 30
     assert "+" not in printed
     assert "ak\n" in printed

@@ -9,9 +9,9 @@ from corpora.tokens import TokenText
 from lm_builder.models.composites.augment import AugmentedSettings
 from lm_builder.models.registry import MODELS
 from lm_builder.neural import sampled_text as sampling
-from lm_builder.neural.legal import legal_sentences
 from lm_builder.neural.settings import LstmSettings
 from lm_builder.ngram.estimate.kneser_ney import estimate
+from segmentation.units.grammar import UnitGrammar
 from segmentation.units.marking import STYLES, Marking
 
 
@@ -28,7 +28,8 @@ def test_the_legal_sequences_are_those_that_marking_can_write(style):
         written |= {tuple(marking.sentence(sentence)) for sentence in sentences}
     inventory = sorted({unit for sentence in written for unit in sentence})
     every = [units for length in range(longest + 1) for units in product(inventory, repeat=length)]
-    legal = legal_sentences(TokenText.from_sentences(every), marking)
+    text = TokenText.from_sentences(every)
+    legal = UnitGrammar(text.vocabulary, marking).legal_sentences(text)
     assert {units for units, kept in zip(every, legal, strict=True) if kept} == written
 
 

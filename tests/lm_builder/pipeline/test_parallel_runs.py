@@ -16,7 +16,7 @@ from lm_builder.pipeline.engine.workers import ProcessWorkers, available_memory
 
 def outcome(out):
     rows = load_results(out).rows
-    return [(row.name, row.test, (out / row.path / "lm.arpa.gz").read_bytes()) for row in rows]
+    return [(row.name, row.test, (out / row.path / "ngrams.bin").read_bytes()) for row in rows]
 
 
 def wait_for(condition):

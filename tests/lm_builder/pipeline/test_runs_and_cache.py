@@ -72,7 +72,7 @@ def test_text_saved_another_way_gives_the_same_files(recipe_for, hungarian, tmp_
     first = run(recipe_for(*segmenters), tmp_path / "a")
     run(recipe_for(*segmenters, corpus={"train": str(tmp_path / "messy.txt")}), tmp_path / "b")
     for row in first.rows:
-        a, b = ((tmp_path / out / row.path / "lm.arpa.gz").read_bytes() for out in "ab")
+        a, b = ((tmp_path / out / row.path / "ngrams.bin").read_bytes() for out in "ab")
         assert a == b
 
 
@@ -170,7 +170,7 @@ def test_text_in_the_wrong_form_for_a_model_is_refused(recipe_for, hungarian, tm
     with pytest.raises(InputError, match="already cut"):
         model.evaluate(tmp_path / "units")
     with pytest.raises(InputError, match="lm-builder segment"):
-        load_model(folder / "lm.arpa.gz").evaluate(hungarian / "test.txt")
+        load_model(folder / "ngrams.bin").evaluate(hungarian / "test.txt")
 
 
 def test_held_out_sentences_leave_every_source(hungarian, tmp_path):

@@ -23,7 +23,7 @@ from lm_builder.ngram.formats.arpa.header import damaged, parse_sizes
 from lm_builder.ngram.formats.arpa.lines import Block, parse_entries, read_sections
 from lm_builder.ngram.formats.fields import UnitTable
 from lm_builder.ngram.model import NgramModel
-from lm_builder.ngram.trie import ABSENT, NEVER, Level, Weights
+from lm_builder.ngram.trie import ABSENT, NEVER, Level, Weights, join_levels
 
 Sections = Iterator[tuple[str, Iterator[Block]]]
 _UPPER_CASE_UNKNOWN = "<UNK>"
@@ -46,7 +46,7 @@ def read_arpa(path: Path | str, units: Sequence[str] | None = None) -> NgramMode
         _section(sections, "\\end\\", path)
         for _, blocks in sections:
             raise damaged("a section follows \\end\\", path, next(blocks).first_line)
-    return NgramModel(units or reader.units, [*reader.levels[:-1], reader.levels[-1].as_top()])
+    return NgramModel(units or reader.units, join_levels(reader.levels))
 
 
 def _section(sections: Sections, expected: str, path: Path) -> Iterator[Block]:

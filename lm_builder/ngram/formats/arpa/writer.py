@@ -1,7 +1,7 @@
 """Writing strict ARPA, a block of lines at a time."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -15,11 +15,12 @@ from corpora.support.errors import InputError
 from corpora.support.progress import ProgressBar, progress
 from corpora.tokens import Ids
 from lm_builder.ngram.closed import without_unknown
+from lm_builder.ngram.counting.spooled_trie import SpooledTrie
 from lm_builder.ngram.formats.arpa.formatting import LineFormatter
 from lm_builder.ngram.formats.arpa.header import format_header
 from lm_builder.ngram.formats.arpa.output import Job, write_blocks
 from lm_builder.ngram.model import NgramModel
-from lm_builder.ngram.trie import Level, StoredLevel
+from lm_builder.ngram.trie import Trie
 
 _BLOCK_LINES = 1 << 15
 
@@ -56,52 +57,55 @@ def write_arpa(
 def _jobs(
     model: NgramModel, units: list[str], first_unit: int, min_order: int, bar: ProgressBar
 ) -> Iterator[Job]:
-    levels = model.stored_levels
-    formatter = LineFormatter(units)
-    sizes = [len(levels[0]) - first_unit, *map(len, levels[1:]), *[0] * (min_order - len(levels))]
+    trie, formatter = model.checked(), LineFormatter(units)
+    unigrams = slice(1 + first_unit, int(trie.level_starts[1]))
+    sizes = np.diff([unigrams.start, *trie.level_starts[1:]]).tolist()
+    sizes += [0] * (min_order - model.order)
     yield partial(format_header, sizes)
     for order in range(1, len(sizes) + 1):
         yield f"\n\\{order}-grams:\n".encode
-        if order <= len(levels):
-            for block, ancestors in _blocks(levels[:order], first_unit, len(levels[0]), []):
-                yield partial(_format_block, levels[order - 1], block, ancestors, formatter)
+        if order <= model.order:
+            for block, ancestors in _blocks(trie, order, unigrams, []):
+                yield partial(_format_block, trie, block, ancestors, formatter)
                 bar.advance(block.stop - block.start)
     yield "\n\\end\\\n".encode
 
 
 def _blocks(
-    levels: Sequence[Level | StoredLevel], start: int, stop: int, ancestors: list[_Ancestors]
+    trie: Trie | SpooledTrie, order: int, nodes: slice, ancestors: list[_Ancestors]
 ) -> Iterator[tuple[slice, list[_Ancestors]]]:
-    """The blocks of the last level that descend from some nodes of the first."""
+    """The blocks of one order that descend from some nodes."""
     # Equal parts: a small remainder would be cut into ever smaller ones on the way up.
-    parts = math.ceil((stop - start) / _BLOCK_LINES)
+    size = nodes.stop - nodes.start
+    parts = math.ceil(size / _BLOCK_LINES)
     for part in range(parts):
-        first, end = (start + (stop - start) * cut // parts for cut in (part, part + 1))
-        if len(levels) == 1:
+        first, end = (nodes.start + size * cut // parts for cut in (part, part + 1))
+        if len(ancestors) + 1 == order:
             yield slice(first, end), ancestors
             continue
-        children = levels[0].first_child[first : end + 1]
-        parents = _Ancestors(first, levels[0].tokens[first:end], children)
-        yield from _blocks(levels[1:], int(children[0]), int(children[-1]), [*ancestors, parents])
+        children = trie.first_child[first : end + 1]
+        parents = _Ancestors(first, trie.tokens[first:end], children)
+        below = slice(int(children[0]), int(children[-1]))
+        yield from _blocks(trie, order, below, [*ancestors, parents])
 
 
 def _format_block(
-    level: Level | StoredLevel,
+    trie: Trie | SpooledTrie,
     block: slice,
     ancestors: list[_Ancestors],
     formatter: LineFormatter,
 ) -> memoryview:
     ngrams = np.empty((len(ancestors) + 1, block.stop - block.start), np.int32)
-    ngrams[-1] = level.tokens[block]
+    ngrams[-1] = trie.tokens[block]
     nodes = np.arange(block.start, block.stop, dtype=np.int32)
     for place, parents in reversed(list(enumerate(ancestors))):
         first = int(parents.first_child.searchsorted(nodes[0], "right")) - 1
         _climb(nodes, first, *parents, ngrams[place])
-    probability = level.log10_probability[block]
+    probability = trie.log10_probability[block]
     if not ancestors:
         # As lmplz writes it: <s> is given, never predicted.
         probability = np.where(ngrams[0] == SENTENCE_START_ID, np.float32(0), probability)
-    return formatter.format(ngrams, probability, level.log10_backoff[block])
+    return formatter.format(ngrams, probability, trie.log10_backoff[block])
 
 
 @kernel

@@ -8,11 +8,11 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from corpora.tokens import TokenText
-from lm_builder.ngram.automaton import ROOT
 from lm_builder.ngram.refit.budget.classes import ORDER_GRADES, adjusted_counts, clumping
 from lm_builder.ngram.refit.budget.matching import matches
 from lm_builder.ngram.refit.graph import Graph
 from lm_builder.ngram.scoring import padded_ids
+from lm_builder.ngram.trie import ROOT
 
 _FACTS = 6
 _RELATIVES = 4

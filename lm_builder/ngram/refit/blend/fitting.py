@@ -9,11 +9,11 @@ from torch import Tensor
 
 from corpora.support.progress import progress
 from corpora.tokens import Floats
-from lm_builder.ngram.automaton import ROOT
 from lm_builder.ngram.refit.blend.evidence import Evidence
 from lm_builder.ngram.refit.blend.weigher import Weigher
 from lm_builder.ngram.refit.budget.matching import Lookups
 from lm_builder.ngram.refit.budget.smoothing import uniform_probability
+from lm_builder.ngram.trie import ROOT
 
 _STEPS = 300
 _PEAK_RATE = 0.03

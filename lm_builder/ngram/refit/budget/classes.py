@@ -6,10 +6,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from corpora.tokens import Floats, Ids, TokenText
-from lm_builder.ngram.automaton import ROOT
 from lm_builder.ngram.refit.budget.matching import matches
 from lm_builder.ngram.refit.graph import START_NODE, Graph
 from lm_builder.ngram.scoring import padded_ids
+from lm_builder.ngram.trie import ROOT
 
 COUNT_STEPS = np.array([1, 2, 3, 4, 6, 10, 20, 50, 150, 500, 2000])
 """The least Kneser-Ney count of each grade."""

@@ -6,10 +6,9 @@ from itertools import pairwise
 import numpy as np
 
 from corpora.tokens import Ids, TokenText, offsets_of
-from lm_builder.ngram.automaton import ROOT
 from lm_builder.ngram.counting.counts import CountLevel, count_ngrams
 from lm_builder.ngram.refit.graph import BYTES_PER_NODE, Graph, check_memory
-from lm_builder.ngram.trie import parents_of
+from lm_builder.ngram.trie import ROOT, parents_of
 
 _LEAST_CANDIDATES_PER_NGRAM = 2
 _ENOUGH_CANDIDATES = 20_000_000

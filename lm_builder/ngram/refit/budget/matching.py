@@ -9,10 +9,9 @@ from numpy.typing import NDArray
 from corpora.reserved import SENTENCE_START_ID, UNKNOWN_ID
 from corpora.support.compiled import kernel
 from corpora.tokens import Ids, TokenText, offsets_of
-from lm_builder.ngram.automaton import ROOT
 from lm_builder.ngram.refit.graph import Graph
 from lm_builder.ngram.scoring import padded_ids
-from lm_builder.ngram.trie import ABSENT, find_child
+from lm_builder.ngram.trie import ABSENT, ROOT, find_child
 
 _MAX_DEV_UNITS = 200_000
 

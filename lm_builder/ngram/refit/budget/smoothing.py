@@ -3,9 +3,9 @@
 import numpy as np
 
 from corpora.tokens import Floats
-from lm_builder.ngram.automaton import ROOT
 from lm_builder.ngram.refit.budget.classes import COUNT_STEPS, MAX_GRADES, ORDER_GRADES, Classes
 from lm_builder.ngram.refit.graph import SMALLEST, START_NODE, Graph
+from lm_builder.ngram.trie import ROOT
 
 _USUAL_DISCOUNTS = np.minimum(0.3 + 0.45 * COUNT_STEPS, 1.5) / COUNT_STEPS
 _USUAL_LOG_ODDS = np.log(_USUAL_DISCOUNTS / (1 - _USUAL_DISCOUNTS))

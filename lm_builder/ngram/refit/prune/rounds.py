@@ -46,8 +46,8 @@ def prune(
     budget = model.ngrams if max_ngrams is None else min(max_ngrams, model.ngrams)
     if threshold is None and budget == model.ngrams:
         return model
-    graph = graph_of(model.levels)
-    if has_all_suffixes(model.levels, graph.suffix):
+    graph = graph_of(model)
+    if has_all_suffixes(graph):
         normalize(graph, graph.backoff * mass_below(graph))
     else:
         graph = mixed_graph([model], [1.0], model.units)

@@ -7,8 +7,8 @@ import numpy as np
 from corpora.reserved import SENTENCE_END_ID
 from corpora.support.compiled import kernel
 from corpora.tokens import Floats
-from lm_builder.ngram.automaton import ROOT
 from lm_builder.ngram.refit.graph import ROUNDING, START_NODE, Graph, mass_below, normalize
+from lm_builder.ngram.trie import ROOT
 
 _RARELY = 1e-30
 """Every context is visited this often, so one that no text reaches keeps its probabilities."""

@@ -41,7 +41,7 @@ def test_blocks_files_and_threads_change_no_byte(
 def test_a_spilled_model_scores_from_files_that_have_no_name(tmp_path, monkeypatch):
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
     spilled = estimate(TEXT, 4, memory=1)
-    assert isinstance(spilled.levels[2].tokens.base, np.memmap)
+    assert isinstance(spilled.trie.tokens.base, np.memmap)
     assert np.array_equal(
         spilled.log10_probabilities(TEXT), estimate(TEXT, 4).log10_probabilities(TEXT)
     )

@@ -96,7 +96,7 @@ def test_counts_and_suffix_links_however_ids_are_packed(size):
 def test_a_saved_model_scores_exactly_as_before(tmp_path):
     text = TokenText.from_sentences(plain.random_sentences(4, 300))
     model = estimate(text, 4)
-    model.save(tmp_path)
+    write_arpa(model, tmp_path / "lm.arpa.gz")
     loaded = read_arpa(tmp_path / "lm.arpa.gz", model.units)
     assert np.array_equal(loaded.log10_probabilities(text), model.log10_probabilities(text))
     assert loaded.summary() == model.summary()
