@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -45,7 +46,7 @@ def backward_levels(levels: Sequence[Level]) -> list[BackwardLevel]:
             Level(_NO_IDS, _NO_IDS, _NO_WEIGHTS, _NO_WEIGHTS),
         ]
     backward = [BackwardLevel(levels[0].tokens, _NO_IDS, *_weights(levels[0]))]
-    for below, level in zip(levels, levels[1:], strict=False):
+    for below, level in pairwise(levels):
         histories = parents_of(below.first_child)
         suffixes = _suffixes(levels, backward, len(backward), histories, level.tokens)
         first_units = backward[-1].first_units[histories]
