@@ -2,11 +2,13 @@
 
 import re
 import unicodedata
+from collections.abc import Iterator
 from functools import lru_cache
 from typing import Annotated, Any, NamedTuple, Self
 
 from pydantic import AfterValidator, Field, ValidationInfo, model_validator
 
+from corpora.inspection.characters import characters_in
 from corpora.orthography.respelling import Edit, Respeller, replacer
 from corpora.orthography.rules import PLAIN_RULES, SpellingRules, Spellings
 from corpora.orthography.table import rules_for
@@ -16,15 +18,15 @@ from corpora.reserved import UNKNOWN
 from corpora.support.settings import Settings, is_stored
 
 SENTENCE_MARKS = re.compile(r"</?s>")
-_EVENT_NAME = r"(?!(?i:unk)[>\]])[^\W\d_][^\s<>\[\].,;:!?]{1,30}"
-EVENTS = re.compile(rf"</?{_EVENT_NAME}>|\[{_EVENT_NAME}\]")
-"""What transcribers write for sounds that are no words, such as `[noise]` and `<laugh>`."""
-_UNKNOWN_WORDS = re.compile(r"<(?i:unk)>|\[(?i:unk)\]")
+_EVENT_NAME = r"([^\W\d_][^\s<>\[\].,;:!?]{1,30})"
+# Each starts with a literal, which is far quicker to search for than a choice.
+_EVENTS = {"<": re.compile(f"</?{_EVENT_NAME}>"), "[": re.compile(rf"\[{_EVENT_NAME}\]")}
 _DOTLESS_I_LANGUAGES = {"tr", "az", "crh", "gag", "tur", "aze"}
 _INVISIBLE = re.compile(
     r"[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\xad\u061c\u200e\u200f\u202a-\u202e"
     r"\u2060-\u2064\u2066-\u2069\ufeff]"
 )
+_SLICE_CHARACTERS = 50_000
 _COLOUR_CODE = re.compile(r"\x1b\[[0-9;]*m")
 
 
@@ -109,12 +111,16 @@ class Normalizer(Settings):
 
     def normalize(self, text: str) -> str:
         """Normalise any number of lines: words parted by one space, line ends kept."""
+        if len(text) > _SLICE_CHARACTERS:
+            return "".join(map(self._normalize, _slices(text)))
+        return self._normalize(text)
+
+    def _normalize(self, text: str) -> str:
         steps = _steps(self)
         text = self._fold(text, steps)
         if text.isalpha():
             return text
-        if self.drop_events and ("[" in text or "<" in text):
-            text = _UNKNOWN_WORDS.sub(UNKNOWN, EVENTS.sub(" ", text))
+        text = self.strip_events(text)
         if "<" in text:
             text = SENTENCE_MARKS.sub(" ", text).replace(UNKNOWN, f" {UNKNOWN} ")
         return steps.edges.words(text)
@@ -131,10 +137,19 @@ class Normalizer(Settings):
         text = steps.respell(self._lower_letters(self.compose(self.strip_invisible(text))))
         return self.compose(steps.own_map(text)) if steps.own_map else text
 
+    def strip_events(self, text: str) -> str:
+        """Drop what transcribers write for sounds that are no words. `[unk]` is a word."""
+        for opening, pattern in _EVENTS.items():
+            if self.drop_events and opening in text:
+                text = pattern.sub(lambda name: UNKNOWN if name[1].lower() == "unk" else " ", text)
+        return text
+
     def strip_invisible(self, text: str) -> str:
         """The first step of `fold`."""
         if self.drop_invisible:
-            text = _INVISIBLE.sub("", _COLOUR_CODE.sub("", text) if "\x1b" in text else text)
+            text = _COLOUR_CODE.sub("", text) if "\x1b" in text else text
+            for character in set(_INVISIBLE.findall(characters_in(text))):
+                text = text.replace(character, "")
         return text if self.keep_joiners else text.replace(ZWNJ, "").replace(ZWJ, "")
 
     def compose(self, text: str) -> str:
@@ -151,6 +166,15 @@ class Normalizer(Settings):
         if self.language and self.base_language in _DOTLESS_I_LANGUAGES:
             text = text.replace("I\u0307", "i").replace("İ", "i").replace("I", "ı")
         return text.lower()
+
+
+def _slices(text: str) -> Iterator[str]:
+    """Whole lines that stay in the processor's cache. Most slices also skip most steps."""
+    start = 0
+    while start < len(text):
+        end = text.find("\n", start + _SLICE_CHARACTERS) + 1 or len(text)
+        yield text[start:end]
+        start = end
 
 
 class _Steps(NamedTuple):

@@ -9,7 +9,7 @@ import numpy as np
 
 from corpora.corpus import Corpus
 from corpora.inspection.characters import count_characters, describe_character
-from corpora.normalize import EVENTS, SENTENCE_MARKS, Normalizer
+from corpora.normalize import SENTENCE_MARKS, Normalizer
 
 _LISTED_CHARACTERS = 20
 _KINDS = {"P": "punctuation", "S": "symbols", "N": "digits"}
@@ -23,7 +23,7 @@ def normalization_changes(corpus: Corpus, normalizer: Normalizer) -> dict[str, A
     composed = normalizer.compose(visible)
     lowered = normalizer.lower(composed)
     folded = normalizer.fold(raw)
-    without_events = EVENTS.sub(" ", folded) if normalizer.drop_events else folded
+    without_events = normalizer.strip_events(folded)
     unmarked = SENTENCE_MARKS.sub("\0", without_events)
     words = normalizer.normalize(raw)
 

@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping
 from functools import partial
 from typing import NamedTuple
 
+from corpora.inspection.characters import characters_in
 from corpora.orthography.rules import SpellingRules
 
 Edit = Callable[[str], str]
@@ -48,7 +49,7 @@ class Respeller:
             self._rules.setdefault(rule.clue, []).append((place, rule))
         self._compatible = re.compile(f"[{rules.compatible}]") if rules.compatible else None
         clues = re.escape("".join(self._rules))
-        self._find_clues = re.compile(f"[{_ACCENTS}{clues}{rules.compatible or ''}]").findall
+        self._clues = re.compile(f"[{_ACCENTS}{clues}{rules.compatible or ''}]")
 
     def __call__(self, text: str) -> str:
         clues = self._find_clues(text)
@@ -62,6 +63,9 @@ class Respeller:
             # A new letter may compose, or fall under another rule.
             clues = self._find_clues(text := self._compose(text)) if changed_letters else []
         return text
+
+    def _find_clues(self, text: str) -> list[str]:
+        return self._clues.findall(characters_in(text))
 
     def _apply(self, clues: str, text: str) -> tuple[str, bool]:
         """The text after one round, and whether more than punctuation has changed."""

@@ -37,6 +37,7 @@ class WordEdges:
         self._roles = np.zeros(sys.maxunicode + 1, np.uint8)
         # Bit `i` says that the character fits rule `i`: as the mark, on its left, on its right.
         self._fits = np.zeros((3, sys.maxunicode + 1), np.uint32)
+        self._letters: set[str] = set()
         at_edges = [rule for rule in word_marks if None in (rule.after, rule.before)]
         self._edge_rules = sum(1 << word_marks.index(rule) for rule in at_edges)
         self._never_at_edges = "".join(
@@ -48,9 +49,9 @@ class WordEdges:
     def words(self, text: str) -> str:
         """The words and the line ends of a text."""
         if len(text) < _SHORT_TEXT:
-            # Most single lines are letters with a little punctuation, and need no arrays.
+            # Most single lines are known letters with a little punctuation, and need no arrays.
             words = [chunk.strip(self._never_at_edges) for chunk in text.split(" ")]
-            if "".join(words).isalpha():
+            if self._letters.issuperset("".join(words)):
                 return " ".join(filter(None, words))
         text = f"\n{text}\n"  # Every character of the text now has two neighbours.
         codes = code_points(text)
@@ -68,6 +69,8 @@ class WordEdges:
             role = self._role(chr(code))
             self._fits[:, code] = self._fitting_rules(chr(code), role)
             self._roles[code] = role
+            if role == _LETTER:
+                self._letters.add(chr(code))
         return self._roles.take(codes)
 
     def _role(self, character: str) -> int:
