@@ -1,0 +1,83 @@
+"""Reading pronunciation lexicons: Kaldi's `lexicon.txt` and `lexiconp.txt`, and CMUdict's."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
+from unicodedata import normalize
+
+from corpora.reading.in_memory import PathOrLines, Source, as_source
+from corpora.reading.lines import read_lines, split_tokens
+from corpora.support.errors import InputError
+
+Phones = tuple[str, ...]
+LexiconSource = PathOrLines | Mapping[str, Sequence[str | Sequence[str]]]
+"""A file, its lines, or each word's pronunciations as strings or as lists of phones."""
+
+_VARIANT_NUMBER = re.compile(r"(?<=.)\([0-9]+\)$")
+# Whole numbers are left out, since phone sets such as X-SAMPA use them as phones.
+_IS_FRACTION = re.compile(r"-?[0-9]*[.,][0-9]+([eE][-+]?[0-9]+)?|[01]\.|[0-9][eE]-[0-9]+").fullmatch
+
+
+class Listed(NamedTuple):
+    """One line of a lexicon."""
+
+    word: str
+    phones: Phones
+    probability: float
+    """1 if the lexicon gives none."""
+    line: int
+
+
+def lexicon_lines(lexicon: LexiconSource) -> Source:
+    """Any form of a lexicon as lines to read."""
+    if isinstance(lexicon, Mapping):
+        lexicon = [
+            [word, phones] if isinstance(phones, str) else [word, *phones]
+            for word, variants in lexicon.items()
+            for phones in ([variants] if isinstance(variants, str) else variants)
+        ]
+    return as_source(lexicon, "the lexicon")
+
+
+def read_lexicon(path: Source) -> list[Listed]:
+    """All entries, in order. `word(2)` is another pronunciation of `word`."""
+    rows = list(_rows(path))
+    if not rows:
+        raise InputError("the lexicon is empty; give lines of a word and its phones", path)
+    all_weighted = all(
+        len(fields) > 2 and (fields[1] == "1" or _IS_FRACTION(fields[1])) for _, fields in rows
+    )
+    phones_used = {phone for _, fields in rows if "#" not in fields for phone in fields[1:]}
+    entries = []
+    for line, fields in rows:
+        word, *phones = fields
+        if "#" in phones[:-1] and phones[phones.index("#") + 1] not in phones_used:
+            phones = phones[: phones.index("#")]  # CMUdict ends some lines in a comment.
+        probability = 1.0
+        if phones and (all_weighted or _IS_FRACTION(phones[0])):
+            probability = _probability(phones.pop(0), path, line)
+            # Kaldi and the Montreal Forced Aligner may add probabilities of silence.
+            while phones and _IS_FRACTION(phones[0]):
+                del phones[0]
+        if not phones:
+            raise InputError(
+                "expected a word or a morph and then its phones, parted by spaces or tabs, not "
+                f"{' '.join(fields)!r:.60}",
+                path,
+                line,
+            )
+        entries.append(Listed(_VARIANT_NUMBER.sub("", word), tuple(phones), probability, line))
+    return entries
+
+
+def _rows(path: Source) -> Iterator[tuple[int, list[str]]]:
+    for line, text in read_lines(path):
+        if (fields := split_tokens(normalize("NFC", text))) and not text.startswith(";;;"):
+            yield line, fields
+
+
+def _probability(field: str, path: Source, line: int) -> float:
+    probability = float(field.replace(",", "."))
+    if not 0 < probability <= 1:
+        raise InputError(f"the probability is {field}; give one above 0 and at most 1", path, line)
+    return probability
