@@ -1,0 +1,1 @@
+"""Lattices: their files, and the paths through them."""
