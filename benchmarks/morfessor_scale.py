@@ -14,8 +14,8 @@ from harness import LM_BUILDER, measure, print_table
 
 from corpora.normalize import Normalizer
 from segmentation.graphemes import Graphemes
+from segmentation.methods.morfessor.baseline.compiled_engine import CompiledEngine
 from segmentation.methods.morfessor.baseline.engine import WordList
-from segmentation.methods.morfessor.baseline.trainer import CompiledEngine
 from segmentation.methods.morfessor.batch import WordBatch
 
 LARGE, SMALL = 700_000, 70_000

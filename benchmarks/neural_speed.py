@@ -21,8 +21,8 @@ from lm_builder.models.language_model import TrainingUnits
 from lm_builder.models.open_vocabulary import WordUnits
 from lm_builder.models.standalone_segmenter import train_segmenter
 from lm_builder.neural.products import quick_product
-from lm_builder.neural.sampling import sample_sentences
-from lm_builder.neural.scoring import score_text
+from lm_builder.neural.sampling import sample_from_network
+from lm_builder.neural.scoring import score_with_network
 from lm_builder.neural.settings import LstmSettings, TransformerSettings
 from segmentation.units.marking import Marking
 from segmentation.units.tokenizer import Tokenizer
@@ -125,13 +125,13 @@ def compare(settings, text, variants):
         return text.predicted_tokens
 
     def sampling(*product):
-        ids, offsets = sample_sentences(network, network.sampled_together, 0, *product)
+        ids, offsets = sample_from_network(network, network.sampled_together, 0, *product)
         return len(ids) + len(offsets) - 1
 
     kind = settings.type
     yield (
         f"{kind}, scoring",
-        rate(lambda: len(score_text(network, text))),
+        rate(lambda: len(score_with_network(network, text))),
         rate(lambda: plain_scoring(network, few)),
     )
     yield f"{kind}, sampling", rate(sampling), rate(lambda: plain_sampling(network))

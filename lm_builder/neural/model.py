@@ -18,8 +18,8 @@ from corpora.support.training.weights import load_weights, save_weights
 from corpora.tokens import Floats, TokenText
 from lm_builder.models.language_model import LanguageModel, TrainingUnits
 from lm_builder.neural.network import Network, State
-from lm_builder.neural.sampling import sample_sentences
-from lm_builder.neural.scoring import score_text
+from lm_builder.neural.sampling import sample_from_network
+from lm_builder.neural.scoring import score_with_network
 from lm_builder.neural.settings import LstmSettings, NeuralSettings, TransformerSettings
 from lm_builder.neural.training import train_network
 
@@ -76,7 +76,7 @@ class NeuralModel(LanguageModel):
         save_weights(self.network, folder / WEIGHTS_FILE)
 
     def log10_probabilities(self, text: TokenText) -> Floats:
-        return score_text(self.network, text.in_vocabulary(self.units))
+        return score_with_network(self.network, text.in_vocabulary(self.units))
 
     def start(self) -> NeuralState:
         return self._read(SENTENCE_START_ID, None)
@@ -90,7 +90,7 @@ class NeuralModel(LanguageModel):
         return state.log_probabilities.numpy().astype(np.float64) / math.log(10)
 
     def sample(self, sentences: int, seed: int) -> TokenText:
-        return TokenText(self.units, *sample_sentences(self.network, sentences, seed))
+        return TokenText(self.units, *sample_from_network(self.network, sentences, seed))
 
     def summary(self) -> dict[str, Any]:
         return {

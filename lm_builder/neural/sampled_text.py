@@ -12,7 +12,7 @@ from corpora.support.training.weights import read_tensors, write_tensors
 from corpora.tokens import TokenText
 from lm_builder.neural.model import NeuralModel
 from lm_builder.neural.products import quick_product
-from lm_builder.neural.sampling import sample_sentences
+from lm_builder.neural.sampling import sample_from_network
 from segmentation.units.grammar import UnitGrammar
 from segmentation.units.marking import Marking
 
@@ -52,7 +52,7 @@ def _round(model: NeuralModel, sentences: int, seed: int, checkpoints: Path | No
     if path and path.exists():
         stored = read_tensors(path)
         return TokenText(model.units, stored["ids"].numpy(), stored["offsets"].numpy())
-    ids, offsets = sample_sentences(model.network, sentences, seed, quick_product)
+    ids, offsets = sample_from_network(model.network, sentences, seed, quick_product)
     if path:
         write_tensors(path, {"ids": torch.from_numpy(ids), "offsets": torch.from_numpy(offsets)})
     return TokenText(model.units, ids, offsets)

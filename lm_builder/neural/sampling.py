@@ -20,7 +20,7 @@ _GPU_BATCH_FACTOR = 8
 
 
 @torch.no_grad()
-def sample_sentences(
+def sample_from_network(
     network: Network, sentences: int, seed: int, product: ProductMaker = exact_product
 ) -> tuple[Ids, Offsets]:
     """The ids and offsets of sentences drawn from the network's distribution."""

@@ -18,7 +18,7 @@ _STRETCH = 512
 
 
 @torch.no_grad()
-def score_text(network: Network, text: TokenText) -> Floats:
+def score_with_network(network: Network, text: TokenText) -> Floats:
     """The log10 probability of each token and `</s>`, in the order of the text."""
     device = device_of(network)
     rows = rows_at_once(len(network.bias), device)

@@ -12,7 +12,7 @@ from corpora.support.training.settings import TrainingSettings
 from lm_builder.models.language_model import TrainingUnits
 from lm_builder.neural.loss import summed_loss
 from lm_builder.neural.network import Network
-from lm_builder.neural.scoring import score_text
+from lm_builder.neural.scoring import score_with_network
 from lm_builder.neural.sequences import Sequences
 
 _MOST_BUCKETS = 4
@@ -43,7 +43,7 @@ def train_network(
     known = Sequences.of(units.dev).targets != UNKNOWN_ID
 
     def dev_word_perplexity() -> float:
-        total = score_text(network, units.dev)[known].sum()
+        total = score_with_network(network, units.dev)[known].sum()
         return float(10 ** (-total / (units.dev_words + len(units.dev))))
 
     task = Task(

@@ -7,7 +7,7 @@ from dataclasses import replace
 from functools import cache
 
 from segmentation.analyzer.analysis import Analysis
-from segmentation.analyzer.rules.dix import Dictionary, Piece
+from segmentation.analyzer.rules.dix import Dictionary, Pair
 from segmentation.analyzer.rules.dix_compiler import compile_dix
 from segmentation.analyzer.rules.grammar import Grammar
 from segmentation.analyzer.stems import Stem, dictionary_of
@@ -54,7 +54,7 @@ def _open_paradigms(dictionary: Dictionary) -> dict[str, Counter[str]]:
     last_letters: dict[str, Counter[str]] = defaultdict(Counter)
     for entry in dictionary.entries:
         match entry:
-            case (Piece(surface, lexical), str(paradigm)) if surface and surface == lexical:
+            case (Pair(surface, lexical), str(paradigm)) if surface and surface == lexical:
                 last_letters[paradigm][surface[-1]] += 1
     least = _OPEN_SHARE * len(dictionary.entries)
     return {name: letters for name, letters in last_letters.items() if letters.total() >= least}
@@ -64,7 +64,7 @@ def _support(
     dictionary: Dictionary, last_letters: dict[str, Counter[str]], words: Iterable[str]
 ) -> _Support:
     # One transducer reads the endings of all these paradigms, and writes the name of each first.
-    named = [(Piece("", name + "\0"), name) for name in last_letters]
+    named = [(Pair("", name + "\0"), name) for name in last_letters]
     endings = compile_dix(replace(dictionary, entries=list(named)))
 
     @cache

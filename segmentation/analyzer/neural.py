@@ -9,7 +9,7 @@ from segmentation.analyzer.affixes import Affixes
 from segmentation.analyzer.analysis import TAG, Analysis, inner_cuts
 from segmentation.analyzer.settings import FallbackSettings
 from segmentation.graphemes import Graphemes
-from segmentation.networks.model import EncoderDecoder, Hypothesis
+from segmentation.networks.model import EncoderDecoder, Rewrite
 
 # No word holds a space, so no mark can be taken for one of the word's own symbols.
 _PREFIX_END, _STEM_END, _CUT, _LEXICAL = " -", " |", " ^", " :"
@@ -86,7 +86,7 @@ def _annotate(analysis: Analysis, split: Split) -> list[str]:
     return [*symbols, *split(analysis.form[copied:])]
 
 
-def _read(hypothesis: Hypothesis) -> Analysis:
+def _read(hypothesis: Rewrite) -> Analysis:
     form = lexical = ""
     cuts = set()
     start = end = 0

@@ -18,7 +18,7 @@ _QUOTED_CELL = re.compile(r'(?<![^\t])"((?:[^"\t]|"")++)"(?![^\t])')
 
 
 @dataclass(frozen=True, slots=True)
-class Analysis:
+class GoldAnalysis:
     """One way to segment a word."""
 
     cuts: Cuts
@@ -36,7 +36,7 @@ class GoldWord:
     """As a segmenter sees it: case and accents normalised."""
     spelling: str
     """With the file's own case."""
-    analyses: tuple[Analysis, ...]
+    analyses: tuple[GoldAnalysis, ...]
     """At least one; more where the row lists alternatives."""
 
 
@@ -69,7 +69,7 @@ def _unquoted(cell: re.Match[str]) -> str:
     return cell[1].replace('""', '"')
 
 
-def _analysis(word: str, annotation: Annotation, normalizer: Normalizer) -> Analysis:
+def _analysis(word: str, annotation: Annotation, normalizer: Normalizer) -> GoldAnalysis:
     morphs = [normalizer.fold(morph) for morph in annotation.morphs]
     canonical = list(map(normalizer.fold, annotation.canonical or ())) or morphs
     lengths = len(word), sum(map(len, morphs)), sum(map(len, canonical))
@@ -82,4 +82,4 @@ def _analysis(word: str, annotation: Annotation, normalizer: Normalizer) -> Anal
         )
     cuts, owners = align(word, morphs)
     labels = tuple(annotation.labels[owner] for owner in owners) if annotation.labels else None
-    return Analysis(cuts, labels, tuple(filter(None, canonical)))
+    return GoldAnalysis(cuts, labels, tuple(filter(None, canonical)))

@@ -9,7 +9,7 @@ from itertools import pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
-from segmentation.gold.reader import Analysis, GoldWord, read_gold
+from segmentation.gold.reader import GoldAnalysis, GoldWord, read_gold
 from segmentation.gold.subsequence import common_subsequence
 from segmentation.segmenter import Cuts, Segmenter, morphs_at
 from segmentation.units.recut import MorphLimit
@@ -168,7 +168,7 @@ def score_cuts(
     )
 
 
-def _nearest(analyses: Sequence[Analysis], cuts: Cuts) -> Analysis:
+def _nearest(analyses: Sequence[GoldAnalysis], cuts: Cuts) -> GoldAnalysis:
     return min(analyses, key=lambda analysis: len(set(analysis.cuts) ^ set(cuts)))
 
 

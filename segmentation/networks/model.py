@@ -20,7 +20,7 @@ from corpora.support.training.settings import Device
 from corpora.support.training.weights import load_weights, save_weights
 from segmentation.networks.edits import FIRST_INSERTION, apply_edits, edits_between
 from segmentation.networks.encoder import PADDING, SymbolTable
-from segmentation.networks.network import NO_ACTION, Network
+from segmentation.networks.network import NO_ACTION, EditNetwork
 from segmentation.networks.search import beam_search
 from segmentation.networks.settings import EncoderDecoderSettings
 
@@ -31,7 +31,7 @@ _DESCRIPTION, _WEIGHTS = "encoder-decoder.json", "encoder-decoder.safetensors"
 _SEARCH_TOKENS = 8192
 
 
-class Hypothesis(NamedTuple):
+class Rewrite(NamedTuple):
     """One output."""
 
     symbols: tuple[str, ...]
@@ -45,15 +45,15 @@ class _Description(Stored):
     inserted: list[str]
     spare_insertions: int = Field(ge=0, le=10_000)
 
-    def network(self) -> Network:
+    def network(self) -> EditNetwork:
         actions = FIRST_INSERTION + len(self.inserted)
-        return Network(len(SymbolTable(self.symbols)), actions, self.settings)
+        return EditNetwork(len(SymbolTable(self.symbols)), actions, self.settings)
 
 
 class EncoderDecoder:
     """Rewrites a sequence from left to right, copying what stays, unknown symbols included."""
 
-    def __init__(self, description: _Description, network: Network):
+    def __init__(self, description: _Description, network: EditNetwork):
         self._description, self._network = description, network
         self._table = SymbolTable(description.symbols)
 
@@ -97,13 +97,13 @@ class EncoderDecoder:
     @torch.inference_mode()
     def search(
         self, sources: Sequence[Sequence[str]], beam: int = 1, margin: float = math.inf
-    ) -> list[list[Hypothesis]]:
+    ) -> list[list[Rewrite]]:
         """From 1 to `beam` distinct outputs for each source, the likeliest first.
 
         Outputs that fall `margin` behind the best in log probability are dropped, which saves
         most of the work.
         """
-        found: list[list[Hypothesis]] = [[] for _ in sources]
+        found: list[list[Rewrite]] = [[] for _ in sources]
         lengths = np.array([len(source) + 2 for source in sources], np.int64)
         with progress("Decoding", len(sources)) as bar:
             for batch in length_batches(lengths, _SEARCH_TOKENS):
@@ -124,7 +124,7 @@ class EncoderDecoder:
 
     def _hypotheses(
         self, source: Sequence[str], actions: Indices, scores: list[float]
-    ) -> list[Hypothesis]:
+    ) -> list[Rewrite]:
         """Different actions may write the same output; their probabilities add up."""
         totals: dict[tuple[str, ...], float] = {}
         for row, score in zip(actions, scores, strict=True):
@@ -133,7 +133,7 @@ class EncoderDecoder:
                 if output in totals:
                     score = float(np.logaddexp(score, totals[output]))
                 totals[output] = score
-        return [Hypothesis(*item) for item in sorted(totals.items(), key=lambda item: -item[1])]
+        return [Rewrite(*item) for item in sorted(totals.items(), key=lambda item: -item[1])]
 
     def save(self, folder: Path) -> None:
         """Write two files into an existing folder."""

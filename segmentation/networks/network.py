@@ -13,7 +13,7 @@ NO_ACTION = -1
 State = tuple[Tensor, Tensor]
 
 
-class Network(nn.Module):
+class EditNetwork(nn.Module):
     """The decoder reads its last action and the encoder's vector at the attended symbol.
 
     Where it attends follows from the actions so far, so training needs no loop over steps.

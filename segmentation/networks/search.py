@@ -6,11 +6,11 @@ import torch
 from torch import Tensor
 
 from segmentation.networks.edits import COPY, FIRST_INSERTION, SKIP, STOP
-from segmentation.networks.network import Network
+from segmentation.networks.network import EditNetwork
 
 
 def beam_search(
-    network: Network, ids: Tensor, beam: int, margin: float, spare_insertions: int
+    network: EditNetwork, ids: Tensor, beam: int, margin: float, spare_insertions: int
 ) -> tuple[Tensor, Tensor]:
     """The actions `[source, beam, step]` and log probabilities `[source, beam]`, best first.
 

@@ -27,7 +27,7 @@ _CHILDREN = {
 }
 
 
-class Piece(NamedTuple):
+class Pair(NamedTuple):
     """Consecutive `<i>` and `<p>` elements, up to any `<m/>`."""
 
     surface: str
@@ -47,7 +47,7 @@ class Pattern:
     line: int
 
 
-Entry = tuple[Piece | Pattern | str, ...]
+Entry = tuple[Pair | Pattern | str, ...]
 """The parts of an `<e>`; a string names a paradigm."""
 
 
@@ -75,7 +75,7 @@ class _Reader:
         self._symbols: set[str] = set()
         self._depths: dict[str, int] = {}
         self._paradigm: str | None = None
-        self._parts: list[Piece | Pattern | str] = []
+        self._parts: list[Pair | Pattern | str] = []
         self._text = ""
         self._sides: list[tuple[str, str]] = []
 
@@ -176,13 +176,13 @@ class _Reader:
     def _add_pair(self, surface: str, lexical: str) -> None:
         first, *later = surface.split(_MARKS["m"])
         lexical = lexical.replace(_MARKS["m"], "")
-        if self._parts and isinstance(before := self._parts[-1], Piece):
-            self._parts[-1] = Piece(before.surface + first, before.lexical + lexical, before.marked)
+        if self._parts and isinstance(before := self._parts[-1], Pair):
+            self._parts[-1] = Pair(before.surface + first, before.lexical + lexical, before.marked)
         elif first or not later:
-            self._parts.append(Piece(first, lexical))
+            self._parts.append(Pair(first, lexical))
         else:
-            self._parts.append(Piece(later.pop(0), lexical, marked=True))
-        self._parts += [Piece(morph, "", marked=True) for morph in later]
+            self._parts.append(Pair(later.pop(0), lexical, marked=True))
+        self._parts += [Pair(morph, "", marked=True) for morph in later]
         self._dictionary.marks_cuts |= _MARKS["m"] in surface
 
     def _add_entry(self, attributes: dict[str, str]) -> None:
@@ -194,10 +194,10 @@ class _Reader:
         analyzes = restriction != "RL" and not attributes.get("vr")
         generates = restriction != "LR" and not attributes.get("vl")
         parts = self._parts
-        head = Piece("", "", False, self._weight(attributes.get("w", "0")), analyzes, generates)
-        if parts and isinstance(parts[0], Piece):
-            parts[0] = Piece(*parts[0][:3], *head[3:])
-        elif head != Piece("", ""):
+        head = Pair("", "", False, self._weight(attributes.get("w", "0")), analyzes, generates)
+        if parts and isinstance(parts[0], Pair):
+            parts[0] = Pair(*parts[0][:3], *head[3:])
+        elif head != Pair("", ""):
             parts.insert(0, head)
         paradigms, entries = self._dictionary.paradigms, self._dictionary.entries
         (paradigms[self._paradigm] if self._paradigm else entries).append(tuple(parts))

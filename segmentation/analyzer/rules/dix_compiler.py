@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from corpora.support.errors import InputError
 from segmentation.analyzer.rules.arcs import FINAL, START, Arc
-from segmentation.analyzer.rules.dix import Dictionary, Entry, Pattern, Piece
+from segmentation.analyzer.rules.dix import Dictionary, Entry, Pair, Pattern
 from segmentation.analyzer.rules.patterns import add_pattern
 from segmentation.analyzer.rules.transducer import Transducer
 
@@ -38,7 +38,7 @@ class _Compiler:
         """Join two states by these entries."""
         tails: dict[str, list[Entry]] = defaultdict(list)
         for entry in entries:
-            head, tail = entry[0] if entry else Piece("", ""), entry[1:]
+            head, tail = entry[0] if entry else Pair("", ""), entry[1:]
             if isinstance(head, str):
                 tails[head].append(tail)
             elif isinstance(head, Pattern):

@@ -12,7 +12,7 @@ import numpy as np
 from corpora.tokens import Floats, Ids
 from segmentation.methods.morfessor.baseline.engine import WordList
 from segmentation.methods.morfessor.batch import Mask, number_pieces
-from segmentation.methods.morfessor.lexicon import Lexicon
+from segmentation.methods.morfessor.lexicon import MorphLexicon
 from segmentation.methods.morfessor.viterbi import FORBIDDEN
 
 LABELS = ("PRE", "STM", "SUF")
@@ -40,11 +40,11 @@ class Categorizer:
             starts = self._join(starts, states == _NON_MORPHEME, states == _STEM)
         return starts
 
-    def lexicon(self, starts: Mask) -> Lexicon:
+    def lexicon(self, starts: Mask) -> MorphLexicon:
         """The model of a segmentation, with the three categories."""
         return self._fit(starts, len(LABELS))
 
-    def _fit(self, starts: Mask, state_count: int) -> Lexicon:
+    def _fit(self, starts: Mask, state_count: int) -> MorphLexicon:
         batch = self.words.batch
         morphs, ids = number_pieces(batch.codes, starts)
         counts = np.bincount(ids, batch.per_piece(starts, self.words.counts))
@@ -52,7 +52,9 @@ class Categorizer:
         expected = shares / shares.sum(axis=1, keepdims=True) * counts[:, None]
         # One more token in each category keeps an all but empty one from being cheap.
         emissions = _costs(expected / (expected.sum(axis=0) + 1))
-        lexicon = Lexicon(morphs, emissions, _transition_costs(np.zeros((state_count + 1,) * 2)))
+        lexicon = MorphLexicon(
+            morphs, emissions, _transition_costs(np.zeros((state_count + 1,) * 2))
+        )
         for _ in range(_TRANSITION_ROUNDS):
             lexicon = replace(lexicon, transitions=_transition_costs(self._transitions(lexicon)))
         return lexicon
@@ -73,7 +75,7 @@ class Categorizer:
         weights = likeness**2 / (likeness**2).sum(axis=1, keepdims=True)
         return np.column_stack([weights * (1 - non_morpheme[:, None]), non_morpheme])
 
-    def _transitions(self, lexicon: Lexicon) -> Floats:
+    def _transitions(self, lexicon: MorphLexicon) -> Floats:
         """How often each state follows each, in the likeliest analyses of the words."""
         batch, size = self.words.batch, len(lexicon.transitions)
         starts, states = lexicon.analyze(batch)

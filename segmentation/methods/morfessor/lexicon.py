@@ -9,12 +9,12 @@ import numpy as np
 
 from corpora.tokens import Floats
 from segmentation.methods.morfessor.batch import WordBatch
-from segmentation.methods.morfessor.viterbi import Analyses, Decoder
+from segmentation.methods.morfessor.viterbi import Analyses, MorphSearch
 from segmentation.segmenter import Cuts, morphs_at
 
 
 @dataclass(frozen=True, eq=False)
-class Lexicon:
+class MorphLexicon:
     """Costs are negative log probabilities. There is one state, or one for each category."""
 
     morphs: Sequence[str]
@@ -26,7 +26,7 @@ class Lexicon:
     """Words that may be cut only at these places."""
 
     @classmethod
-    def of_counts(cls, counts: Mapping[str, float], words: float) -> "Lexicon":
+    def of_counts(cls, counts: Mapping[str, float], words: float) -> "MorphLexicon":
         """Baseline's model, in which the end of a word is one more token."""
         numbers = np.array(list(counts.values()), np.float64)
         costs = np.log((numbers.sum() + words) / numbers)
@@ -36,9 +36,9 @@ class Lexicon:
         """The likeliest morphs of each word; an atom that no morph covers stands alone."""
         if self.fixed:
             batch = batch.cut_only_at(self.fixed)
-        return self._decoder.decode(batch, self.emissions, self.transitions)
+        return self._search.decode(batch, self.emissions, self.transitions)
 
-    def only(self, morphs: Collection[str]) -> "Lexicon":
+    def only(self, morphs: Collection[str]) -> "MorphLexicon":
         """The lexicon without any other morph, and without the fixed words that need one."""
         kept = np.array([morph in morphs for morph in self.morphs], np.bool_)
         return replace(
@@ -53,5 +53,5 @@ class Lexicon:
         )
 
     @cached_property
-    def _decoder(self) -> Decoder:
-        return Decoder(self.morphs)
+    def _search(self) -> MorphSearch:
+        return MorphSearch(self.morphs)

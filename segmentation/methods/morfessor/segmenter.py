@@ -13,7 +13,7 @@ from corpora.support.stored import Stored
 from segmentation.graphemes import Graphemes
 from segmentation.methods.morfessor.batch import WordBatch
 from segmentation.methods.morfessor.categories import LABELS
-from segmentation.methods.morfessor.lexicon import Lexicon
+from segmentation.methods.morfessor.lexicon import MorphLexicon
 from segmentation.methods.morfessor.viterbi import FORBIDDEN
 from segmentation.segmenter import Cuts, Segmenter
 
@@ -51,7 +51,7 @@ class _StoredLexicon(Stored):
 class MorfessorSegmenter(Segmenter):
     """Cuts every word, seen in training or not, by Viterbi search."""
 
-    lexicon: Lexicon
+    lexicon: MorphLexicon
     graphemes: Graphemes | None
     """`None` where a cut may fall between any two characters."""
     segmentation: bytes | None
@@ -88,5 +88,5 @@ class MorfessorSegmenter(Segmenter):
         """Read what `save` wrote. Cutting does not need the segmentation file."""
         stored, listing = _StoredLexicon.read(folder / _LEXICON_FILE), folder / _SEGMENTATION_FILE
         emissions = np.array(stored.emissions).T.copy()
-        lexicon = Lexicon(stored.morphs, emissions, np.array(stored.transitions), stored.fixed)
+        lexicon = MorphLexicon(stored.morphs, emissions, np.array(stored.transitions), stored.fixed)
         return cls(lexicon, graphemes, listing.read_bytes() if listing.is_file() else None)

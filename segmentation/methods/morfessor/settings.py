@@ -81,9 +81,9 @@ class MorfessorSettings(SegmenterSettings):
         return graphemes if self.atoms == "graphemes" else None
 
     def train(self, words: TrainingWords) -> Segmenter:
-        from segmentation.methods.morfessor.training import train
+        from segmentation.methods.morfessor.training import train_morfessor
 
-        return train(self, words)
+        return train_morfessor(self, words)
 
     def load(self, folder: Path, graphemes: Graphemes) -> Segmenter:
         from segmentation.methods.morfessor.segmenter import MorfessorSegmenter

@@ -14,12 +14,12 @@ from segmentation.gold.reader import read_gold
 from segmentation.graphemes import Graphemes
 from segmentation.methods.morfessor import semantics, vectors
 from segmentation.methods.morfessor.baseline import size
+from segmentation.methods.morfessor.baseline.compiled_engine import CompiledEngine
 from segmentation.methods.morfessor.baseline.engine import Engine, WordList
-from segmentation.methods.morfessor.baseline.reference import ReferenceEngine
-from segmentation.methods.morfessor.baseline.trainer import CompiledEngine
+from segmentation.methods.morfessor.baseline.reference_engine import ReferenceEngine
 from segmentation.methods.morfessor.batch import Mask, WordBatch
 from segmentation.methods.morfessor.categories import Categorizer
-from segmentation.methods.morfessor.lexicon import Lexicon
+from segmentation.methods.morfessor.lexicon import MorphLexicon
 from segmentation.methods.morfessor.segmentation_file import format_segmentation, read_segmentation
 from segmentation.methods.morfessor.segmenter import MorfessorSegmenter
 from segmentation.methods.morfessor.settings import MorfessorSettings
@@ -33,7 +33,7 @@ _DAMPENING: dict[str, Callable[[int], int]] = {
 _MAX_TOKENS = 10**13  # Beyond it, rounding in the cost outweighs the price of a morph.
 
 
-def train(settings: MorfessorSettings, text: TrainingWords) -> MorfessorSegmenter:
+def train_morfessor(settings: MorfessorSettings, text: TrainingWords) -> MorfessorSegmenter:
     """Learn a segmenter."""
     graphemes = settings.atoms_by(text.graphemes)
     whole = _never_split(settings, text)
@@ -119,7 +119,7 @@ class _Refiner:
     words: WordList
     seed: int
 
-    def lexicon(self, starts: Mask) -> Lexicon:
+    def lexicon(self, starts: Mask) -> MorphLexicon:
         if self.settings.categories:
             starts = self._categorizer.refine(starts)
         lexicon = self._fit(starts)
@@ -134,11 +134,11 @@ class _Refiner:
         log.info(f"Meaning undid cuts in {len(changed):,} words.")
         return replace(self._fit(starts), fixed=changed)
 
-    def _fit(self, starts: Mask) -> Lexicon:
+    def _fit(self, starts: Mask) -> MorphLexicon:
         if self.settings.categories:
             return self._categorizer.lexicon(starts)
         counts = self.words.counts
-        return Lexicon.of_counts(
+        return MorphLexicon.of_counts(
             self.words.batch.count_pieces(starts, counts), counts.sum(dtype=float)
         )
 

@@ -29,7 +29,7 @@ class Analyses(NamedTuple):
     states: NDArray[np.int8]
 
 
-class Decoder:
+class MorphSearch:
     """Morphs in a trie. Its edges are a hash table, and a node is the slot of its edge."""
 
     def __init__(self, morphs: Sequence[str]):

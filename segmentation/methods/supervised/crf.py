@@ -18,8 +18,8 @@ from segmentation.methods.supervised.tagging import (
     TAGS,
     best_tags,
     cuts_where,
+    position_tags,
     start_probabilities,
-    tags_of,
 )
 from segmentation.segmenter import Cuts, Segmenter, TrainingWords, morphs_at
 
@@ -96,7 +96,9 @@ class CrfSettings(BoundarySettings):
     def _train_cutter(self, examples: Examples, graphemes: Graphemes, l2: float) -> LinearChain:
         distinct = dict.fromkeys((word, analysis.cuts) for word, analysis in examples.train)
         split = [graphemes.split(word) for word, _ in distinct]
-        tags = [tags_of(units, cuts) for units, (_, cuts) in zip(split, distinct, strict=True)]
+        tags = [
+            position_tags(units, cuts) for units, (_, cuts) in zip(split, distinct, strict=True)
+        ]
         parameters = {"c1": self.l1, "c2": l2, "max_iterations": self.iterations}
         return LinearChain.train(grapheme_features(split), tags, len(TAGS), "lbfgs", parameters)
 

@@ -18,7 +18,7 @@ _LOWEST_SCORE = -100.0
 """Keeps a product of several exponentials above zero."""
 
 
-def tags_of(graphemes: Sequence[str], cuts: Cuts) -> list[int]:
+def position_tags(graphemes: Sequence[str], cuts: Cuts) -> list[int]:
     """The tag of each grapheme. A cut inside a grapheme is passed over."""
     edges = [True, *(end in cuts for end in accumulate(map(len, graphemes[:-1]))), True]
     return [

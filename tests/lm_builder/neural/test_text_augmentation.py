@@ -41,13 +41,13 @@ def test_sampled_text_is_legal_and_a_killed_run_keeps_its_rounds(lstm, tmp_path,
     assert not any(marking.rejoin_units(sentence).faults for sentence in whole)
     assert whole[:100] != whole[2000:2100]
     sampling.sampled_text(lstm, 4000, marking, 0, tmp_path)
-    draw, drawn = sampling.sample_sentences, []
+    draw, drawn = sampling.sample_from_network, []
 
     def counted(network, sentences, *rest):
         drawn.append(sentences)
         return draw(network, sentences, *rest)
 
-    monkeypatch.setattr(sampling, "sample_sentences", counted)
+    monkeypatch.setattr(sampling, "sample_from_network", counted)
     assert list(sampling.sampled_text(lstm, 5000, marking, 0, tmp_path)) == whole
     assert drawn == [1000]
 

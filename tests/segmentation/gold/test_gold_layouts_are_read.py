@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from corpora.normalize import Normalizer
 from corpora.support.errors import InputError
 from segmentation.gold.alignment import align
-from segmentation.gold.reader import Analysis, read_gold
+from segmentation.gold.reader import GoldAnalysis, read_gold
 from segmentation.segmenter import morphs_at
 
 NCHLT = "Ifomu | I-fomu | I[Pre5]fomu[N|V] | i[Pre5]li[BPre5]fomu[N|V]\n"
@@ -44,7 +44,7 @@ def read(tmp_path_factory):
 )
 def test_each_layout(read, text, word, analyses):
     row = read(text)[0]
-    assert (row.word, list(row.analyses)) == (word, [Analysis(*each) for each in analyses])
+    assert (row.word, list(row.analyses)) == (word, [GoldAnalysis(*each) for each in analyses])
 
 
 @pytest.mark.parametrize("text", [NCHLT, SIGMORPHON, CHALLENGE])

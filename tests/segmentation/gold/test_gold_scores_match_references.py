@@ -5,13 +5,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from corpora.normalize import Normalizer
-from segmentation.gold.reader import Analysis, GoldWord, read_gold
+from segmentation.gold.reader import GoldAnalysis, GoldWord, read_gold
 from segmentation.gold.scores import CommonError, score_cuts
 from segmentation.gold.subsequence import common_subsequence
 
 
 def row(word, *analyses):
-    return GoldWord(word, word, tuple(Analysis(*each) for each in analyses))
+    return GoldWord(word, word, tuple(GoldAnalysis(*each) for each in analyses))
 
 
 HOUSES = row("házakban", ((3, 5), ("N", "PL", "INE"), ("ház", "k", "ban")))

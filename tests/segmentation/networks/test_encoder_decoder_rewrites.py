@@ -13,7 +13,7 @@ from corpora.support.training.devices import seeded
 from segmentation.networks.edits import FIRST_INSERTION, STOP, apply_edits, edits_between
 from segmentation.networks.encoder import PADDING, SymbolTable
 from segmentation.networks.model import EncoderDecoder
-from segmentation.networks.network import Network
+from segmentation.networks.network import EditNetwork
 from segmentation.networks.search import beam_search
 from segmentation.networks.settings import EncoderDecoderSettings
 
@@ -56,7 +56,7 @@ def test_outputs_are_distinct_ranked_and_survive_saving(model, tmp_path):
 def test_search_in_a_padded_batch_scores_as_training_does_alone():
     table = SymbolTable("abc")
     with seeded(0):
-        network = Network(len(table), 6, SMALL.model_copy(update={"ngram_buckets": 50})).eval()
+        network = EditNetwork(len(table), 6, SMALL.model_copy(update={"ngram_buckets": 50})).eval()
         network.encoder.ngrams.weight.normal_()
     rows = [table.encode("abcabca"), table.encode("ca")]
     actions, scores = beam_search(network, padded(rows, PADDING, "cpu"), 3, math.inf, 2)

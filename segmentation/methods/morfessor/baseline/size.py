@@ -6,7 +6,7 @@ from collections.abc import Callable
 from corpora.support.progress import progress
 from segmentation.methods.morfessor.baseline.engine import Engine, WordList
 from segmentation.methods.morfessor.batch import Mask, number_pieces
-from segmentation.methods.morfessor.lexicon import Lexicon
+from segmentation.methods.morfessor.lexicon import MorphLexicon
 
 _MARGIN = 1.03
 _TOLERANCE = 0.02
@@ -20,8 +20,8 @@ _LARGEST_DROP = 0.2
 
 
 def grow_to(
-    engine: Engine, size: int, reserved: set[str], build: Callable[[Mask], Lexicon]
-) -> Lexicon:
+    engine: Engine, size: int, reserved: set[str], build: Callable[[Mask], MorphLexicon]
+) -> MorphLexicon:
     """A lexicon that uses `size` morphs or a few more, if the words have so many.
 
     `build` makes the lexicon of a segmentation, and may change the number of morphs.
@@ -66,7 +66,9 @@ def _steer(engine: Engine, goal: float) -> Mask:
     return starts
 
 
-def shrink_to(lexicon: Lexicon, words: WordList, size: int, reserved: set[str]) -> Lexicon:
+def shrink_to(
+    lexicon: MorphLexicon, words: WordList, size: int, reserved: set[str]
+) -> MorphLexicon:
     """Drop the rarest morphs until those in use and the `reserved` are `size`, or only atoms."""
     atoms, _ = number_pieces(words.batch.codes, words.batch.atom_starts)
     needed = reserved.union(atoms)
@@ -80,5 +82,5 @@ def shrink_to(lexicon: Lexicon, words: WordList, size: int, reserved: set[str]) 
         lexicon = lexicon.only(needed.union(spare[dropped:]))
 
 
-def _used_morphs(lexicon: Lexicon, words: WordList) -> dict[str, float]:
+def _used_morphs(lexicon: MorphLexicon, words: WordList) -> dict[str, float]:
     return words.batch.count_pieces(lexicon.analyze(words.batch).starts, words.counts)

@@ -13,7 +13,7 @@ NO_TAG = -1
 _LABEL_WEIGHT = 0.3
 
 
-class Network(nn.Module):
+class BilstmCrfNetwork(nn.Module):
     """Tags and labels share the encoder, so learning the labels also improves the cuts."""
 
     def __init__(self, symbols: int, labels: int, settings: EncoderSettings):

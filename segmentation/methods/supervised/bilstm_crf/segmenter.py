@@ -17,9 +17,9 @@ from corpora.support.training.weights import load_weights, save_weights
 from segmentation.gold.reader import Analysis
 from segmentation.graphemes import Graphemes
 from segmentation.methods.supervised.annotated import known_labels
-from segmentation.methods.supervised.bilstm_crf.network import NO_TAG, Network
+from segmentation.methods.supervised.bilstm_crf.network import NO_TAG, BilstmCrfNetwork
 from segmentation.methods.supervised.bilstm_crf.settings import BilstmCrfSettings
-from segmentation.methods.supervised.tagging import cuts_where, start_probabilities, tags_of
+from segmentation.methods.supervised.tagging import cuts_where, position_tags, start_probabilities
 from segmentation.networks.encoder import PADDING, SymbolTable
 from segmentation.networks.settings import EncoderSettings
 from segmentation.segmenter import Cuts, Segmenter, TrainingWords
@@ -33,15 +33,19 @@ class _Description(Stored):
     symbols: list[str]
     labels: list[str]
 
-    def network(self) -> Network:
-        return Network(len(SymbolTable(self.symbols)), len(self.labels), self.encoder)
+    def network(self) -> BilstmCrfNetwork:
+        return BilstmCrfNetwork(len(SymbolTable(self.symbols)), len(self.labels), self.encoder)
 
 
 class BilstmCrfSegmenter(Segmenter):
     """Cuts where a boundary is probable. A morph gets the label that its graphemes agree on."""
 
     def __init__(
-        self, description: _Description, network: Network, graphemes: Graphemes, threshold: float
+        self,
+        description: _Description,
+        network: BilstmCrfNetwork,
+        graphemes: Graphemes,
+        threshold: float,
     ):
         self._description, self._network = description, network
         self._graphemes, self._threshold = graphemes, threshold
@@ -61,7 +65,11 @@ class BilstmCrfSegmenter(Segmenter):
         )
         label_ids = dict(zip(description.labels, count()))
         rows = [
-            (table.encode(units), tags_of(units, each.cuts), _labels_of(units, each, label_ids))
+            (
+                table.encode(units),
+                position_tags(units, each.cuts),
+                _labels_of(units, each, label_ids),
+            )
             for units, (_, each) in zip(split, examples.train, strict=True)
         ]
         with seeded(words.seed):

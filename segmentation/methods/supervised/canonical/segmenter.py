@@ -10,7 +10,7 @@ from segmentation.gold.alignment import align
 from segmentation.gold.scores import score_segmenter
 from segmentation.graphemes import Graphemes
 from segmentation.methods.supervised.canonical.settings import Seq2seqSettings
-from segmentation.networks.model import EncoderDecoder, Hypothesis
+from segmentation.networks.model import EncoderDecoder, Rewrite
 from segmentation.segmenter import Cuts, Segmenter, TrainingWords
 
 _LEXICON_FILE = "morphemes.json"
@@ -67,7 +67,7 @@ class CanonicalSegmenter(Segmenter):
             self._latest = list(words), morphemes
         return morphemes
 
-    def _best(self, hypotheses: list[Hypothesis]) -> list[str]:
+    def _best(self, hypotheses: list[Rewrite]) -> list[str]:
         scored = []
         for symbols, log_probability in hypotheses:
             morphemes = "".join(symbols).split()

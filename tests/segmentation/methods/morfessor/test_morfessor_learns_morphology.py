@@ -13,7 +13,7 @@ from corpora.support.errors import InputError
 from corpora.tokens import TokenText
 from segmentation.graphemes import Graphemes
 from segmentation.methods.morfessor.batch import WordBatch
-from segmentation.methods.morfessor.lexicon import Lexicon
+from segmentation.methods.morfessor.lexicon import MorphLexicon
 from segmentation.methods.morfessor.settings import MorfessorSettings
 from segmentation.methods.morfessor.vectors import read_vectors
 from segmentation.segmenter import morphs_at
@@ -74,7 +74,7 @@ def test_categories_join_the_shreds_of_rare_stems(hungarian, train, morphs):
 def test_the_decoder_finds_the_cheapest_tagged_analysis(word, seed):
     pieces = ["a", "b", "ab", "ba", "aab"]
     generator = np.random.default_rng(seed)
-    lexicon = Lexicon(pieces, generator.random((5, 3)), generator.random((4, 4)))
+    lexicon = MorphLexicon(pieces, generator.random((5, 3)), generator.random((4, 4)))
 
     def cost(morphs, states):
         path = itertools.pairwise([3, *states, 3])

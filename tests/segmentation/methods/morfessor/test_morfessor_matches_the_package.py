@@ -6,8 +6,8 @@ import morfessor
 import numpy as np
 import pytest
 
+from segmentation.methods.morfessor.baseline.compiled_engine import CompiledEngine
 from segmentation.methods.morfessor.baseline.engine import WordList
-from segmentation.methods.morfessor.baseline.trainer import CompiledEngine
 from segmentation.methods.morfessor.batch import WordBatch
 from segmentation.segmenter import morphs_at
 

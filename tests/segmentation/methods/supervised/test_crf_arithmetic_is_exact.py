@@ -14,8 +14,8 @@ from segmentation.methods.supervised.tagging import (
     MIDDLE,
     SINGLE,
     best_tags,
+    position_tags,
     start_probabilities,
-    tags_of,
 )
 
 RANDOM = np.random.default_rng(0)
@@ -54,7 +54,7 @@ def test_the_torch_likelihood_equals_trying_every_path():
 
 def test_our_probabilities_equal_crfsuites(tmp_path):
     gold = {"házak": (3,), "a:b": (1, 2), "-->x": (3,), "fák": (2,), "kertek": (4,)}
-    tags = [tags_of(word, cuts) for word, cuts in gold.items()]
+    tags = [position_tags(word, cuts) for word, cuts in gold.items()]
     parameters = {"c2": 0.5, "max_iterations": 200}
 
     def items(word):
@@ -77,7 +77,12 @@ def test_our_probabilities_equal_crfsuites(tmp_path):
 
 
 def test_a_gold_cut_inside_a_grapheme_is_passed_over():
-    assert tags_of(["i", "g", "a", "zs", "á", "g"], (1, 4)) == [SINGLE, BEGIN, *[MIDDLE] * 3, END]
+    assert position_tags(["i", "g", "a", "zs", "á", "g"], (1, 4)) == [
+        SINGLE,
+        BEGIN,
+        *[MIDDLE] * 3,
+        END,
+    ]
 
 
 def test_features_see_case_and_vowels():

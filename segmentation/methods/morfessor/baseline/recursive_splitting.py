@@ -28,7 +28,7 @@ _ZERO: Any = np.int64(0)
 _ONE: Any = np.int64(1)
 
 
-class Model(NamedTuple):
+class SplittingState(NamedTuple):
     """All that training changes, and its scratch space."""
 
     tags: NDArray[np.uint8]
@@ -53,12 +53,12 @@ def scratch() -> tuple[Hashes, Offsets, NDArray[np.uint64], Floats]:
 
 
 @lean_kernel
-def _slot(model: Model, start: int, end: int) -> Any:
+def _slot(model: SplittingState, start: int, end: int) -> Any:
     return find_slot(model.tags, model.nodes, span_key(model.hashes, start, end), end - start)
 
 
 @lean_kernel
-def _claim(model: Model, start: int, end: int) -> Any:
+def _claim(model: SplittingState, start: int, end: int) -> Any:
     """The slot of a span, filled if it was free."""
     slot = _slot(model, start, end)
     if not model.tags[slot]:
@@ -71,7 +71,7 @@ def _claim(model: Model, start: int, end: int) -> Any:
 
 
 @lean_kernel
-def _change_count(model: Model, atoms: Ids, start: int, end: int, change: int) -> None:
+def _change_count(model: SplittingState, atoms: Ids, start: int, end: int, change: int) -> None:
     """Change the count of a span and of all that it splits into."""
     totals = model.totals[0]
     model.ends[0], depth = end, 0
@@ -98,7 +98,7 @@ def _change_count(model: Model, atoms: Ids, start: int, end: int, change: int) -
 
 
 @lean_kernel
-def _price_spellings(model: Model, atoms: Ids, start: int, end: int) -> None:
+def _price_spellings(model: SplittingState, atoms: Ids, start: int, end: int) -> None:
     """Note what spelling each prefix, and each suffix, as a new morph does to the atoms' term."""
     counts, cost = model.atom_counts, 0.0
     for place in range(start, end):
@@ -116,7 +116,7 @@ def _price_spellings(model: Model, atoms: Ids, start: int, end: int) -> None:
 
 @lean_kernel
 def _try_morphs(
-    model: Model, slot: Any, start: int, end: int, count: int, leaves: int
+    model: SplittingState, slot: Any, start: int, end: int, count: int, leaves: int
 ) -> tuple[float, int]:
     """Add `count` to each morph of a known span, listing them in `model.leaves` to undo it."""
     totals, cost = model.totals[0], 0.0
@@ -140,7 +140,7 @@ def _try_morphs(
 
 
 @lean_kernel
-def _new_morph_cost(model: Model, slot: Any, count: int) -> Any:
+def _new_morph_cost(model: SplittingState, slot: Any, count: int) -> Any:
     totals = model.totals[0]
     annotated = model.nodes[slot]["annotated"] if model.tags[slot] else 0
     return count_cost(model.logs, totals, count, annotated) - count_cost(
@@ -149,7 +149,7 @@ def _new_morph_cost(model: Model, slot: Any, count: int) -> Any:
 
 
 @lean_kernel
-def _split_cost(model: Model, start: int, cut: int, end: int, count: int) -> Any:
+def _split_cost(model: SplittingState, start: int, cut: int, end: int, count: int) -> Any:
     """The cost, less a constant, of the model with both halves of a removed span added."""
     totals = model.totals[0]
     left, right = _slot(model, start, cut), _slot(model, cut, end)
@@ -181,7 +181,7 @@ def _split_cost(model: Model, start: int, cut: int, end: int, count: int) -> Any
 
 
 @lean_kernel
-def _resplit(model: Model, atoms: Ids, start: int, end: int) -> int:
+def _resplit(model: SplittingState, atoms: Ids, start: int, end: int) -> int:
     """Give a span its cheapest split, in all its uses. Ties go to the rightmost cut."""
     slot = _slot(model, start, end)
     count = model.nodes[slot]["count"]
@@ -200,7 +200,7 @@ def _resplit(model: Model, atoms: Ids, start: int, end: int) -> int:
 
 
 @lean_kernel
-def _warm_cache(model: Model, length: int, atoms: Ids, next_part: int) -> None:
+def _warm_cache(model: SplittingState, length: int, atoms: Ids, next_part: int) -> None:
     """Fetch this part's halves and the next part's atoms at once, not one after another."""
     total = atoms[next_part] + touch(model.tags, model.nodes, model.hashes[length])
     for cut in range(1, length):
@@ -210,7 +210,9 @@ def _warm_cache(model: Model, length: int, atoms: Ids, next_part: int) -> None:
 
 
 @lean_kernel
-def optimize_parts(model: Model, atoms: Ids, starts: Offsets, ends: Offsets, stack: Offsets) -> int:
+def optimize_parts(
+    model: SplittingState, atoms: Ids, starts: Offsets, ends: Offsets, stack: Offsets
+) -> int:
     """Resplit each part and then its halves. Returns how many were done before room ran out."""
     for part in range(len(starts)):
         if 5 * model.totals[0]["filled_slots"] > 3 * len(model.tags):
@@ -233,7 +235,7 @@ def optimize_parts(model: Model, atoms: Ids, starts: Offsets, ends: Offsets, sta
 
 
 @lean_kernel
-def add_parts(model: Model, atoms: Ids, bounds: Offsets, counts: Offsets) -> None:
+def add_parts(model: SplittingState, atoms: Ids, bounds: Offsets, counts: Offsets) -> None:
     """Add each part whole."""
     for part in range(len(counts)):
         word = atoms[bounds[part] : bounds[part + 1]]
@@ -242,7 +244,9 @@ def add_parts(model: Model, atoms: Ids, bounds: Offsets, counts: Offsets) -> Non
 
 
 @lean_kernel
-def claim_spans(model: Model, atoms: Ids, starts: Offsets, ends: Offsets, slots: Offsets) -> None:
+def claim_spans(
+    model: SplittingState, atoms: Ids, starts: Offsets, ends: Offsets, slots: Offsets
+) -> None:
     """Find or make the node of each span."""
     for span in range(len(slots)):
         morph = atoms[starts[span] : ends[span]]
@@ -251,7 +255,9 @@ def claim_spans(model: Model, atoms: Ids, starts: Offsets, ends: Offsets, slots:
 
 
 @lean_kernel
-def mark_morphs(model: Model, atoms: Ids, bounds: Offsets, starts: NDArray[np.bool_]) -> None:
+def mark_morphs(
+    model: SplittingState, atoms: Ids, bounds: Offsets, starts: NDArray[np.bool_]
+) -> None:
     """Flag each atom at which a morph starts."""
     for part in range(len(bounds) - 1):
         word = atoms[bounds[part] : bounds[part + 1]]
@@ -270,7 +276,7 @@ def mark_morphs(model: Model, atoms: Ids, bounds: Offsets, starts: NDArray[np.bo
 
 
 @lean_kernel
-def total_cost(model: Model) -> Any:
+def total_cost(model: SplittingState) -> Any:
     """The cost of the model, summed afresh."""
     totals = model.totals[0]
     cost = fixed_cost(model.logs, totals) + size_cost(model.logs, totals, _ZERO, _ZERO, _ZERO)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from segmentation.methods.morfessor.baseline import splitting
+from segmentation.methods.morfessor.baseline import recursive_splitting
 from segmentation.methods.morfessor.baseline.cost import MISSING_MORPH_LOG_COUNT, TOTALS, log_table
 from segmentation.methods.morfessor.baseline.engine import Engine, WordList
 from segmentation.methods.morfessor.baseline.nodes import MAX_ATOMS, NodeTable, compacted, new_table
@@ -25,15 +25,15 @@ class CompiledEngine(Engine):
         self._totals["words"] = words.counts.sum()
         self._totals["alphabet"] = self._atoms.max() + 1
         table = new_table(len(part_counts))
-        self._model = splitting.Model(
+        self._model = recursive_splitting.SplittingState(
             table.tags,
             table.nodes,
             totals,
             np.zeros(self._totals["alphabet"], np.int64),
             log_table(int(part_counts @ (np.diff(self._bounds) + 1))),
-            *splitting.scratch(),
+            *recursive_splitting.scratch(),
         )
-        splitting.add_parts(self._model, self._atoms, self._bounds, part_counts)
+        recursive_splitting.add_parts(self._model, self._atoms, self._bounds, part_counts)
 
     def run_epoch(self) -> float:
         self._totals["corpus_weight"] = self.corpus_weight
@@ -43,9 +43,9 @@ class CompiledEngine(Engine):
         starts, ends = self._bounds[order], self._bounds[order + 1]
         stack = np.zeros(MAX_ATOMS + 1, np.int64)
         while True:
-            done = splitting.optimize_parts(self._model, self._atoms, starts, ends, stack)
+            done = recursive_splitting.optimize_parts(self._model, self._atoms, starts, ends, stack)
             if done == len(starts):
-                return float(splitting.total_cost(self._model))
+                return float(recursive_splitting.total_cost(self._model))
             starts, ends = starts[done:], ends[done:]
             self._make_room(0)
 
@@ -54,7 +54,7 @@ class CompiledEngine(Engine):
 
     def morph_starts(self) -> Mask:
         by_atom = np.zeros(len(self._atoms), np.bool_)
-        splitting.mark_morphs(self._model, self._atoms, self._bounds, by_atom)
+        recursive_splitting.mark_morphs(self._model, self._atoms, self._bounds, by_atom)
         return self.words.batch.by_character(by_atom)
 
     def _make_room(self, strings: int) -> None:
@@ -69,7 +69,7 @@ class CompiledEngine(Engine):
         self._model.nodes["annotated"] = 0
         self._make_room(len(spans))
         nodes, slots = self._model.nodes, np.empty(len(spans), np.int64)
-        splitting.claim_spans(self._model, self._atoms, starts, ends, slots)
+        recursive_splitting.claim_spans(self._model, self._atoms, starts, ends, slots)
         counts = np.where(nodes["split"][slots], 0, nodes["count"][slots])
         costs = np.log(self._totals["tokens"] / np.maximum(counts, 1))
         costs[counts == 0] = -MISSING_MORPH_LOG_COUNT
