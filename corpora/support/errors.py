@@ -3,21 +3,20 @@
 import importlib
 from collections.abc import Iterator
 from contextlib import suppress
-from pathlib import Path
 from types import ModuleType
 
 
 class InputError(Exception):
     """Bad input, a bad setting or a missing resource. The message gives cause and remedy."""
 
-    def __init__(self, message: str, path: Path | str | None = None, line: int | None = None):
+    def __init__(self, message: str, path: object = None, line: int | None = None):
         if path is not None:
             place = name_of(path)
             message = f"{place}, line {line}: {message}" if line else f"{place}: {message}"
         super().__init__(message)
 
 
-def name_of(path: Path | str) -> str:
+def name_of(path: object) -> str:
     """What messages call a file."""
     return "standard input" if str(path) == "-" else str(path)
 

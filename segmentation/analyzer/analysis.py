@@ -61,3 +61,7 @@ class Analysis(NamedTuple):
     def morphs(self) -> list[str]:
         """The surface morphs, which join to the form."""
         return morphs_at(self.form, self.cuts)
+
+
+AnalysedSentence = list[tuple[str, list[Analysis]]]
+"""Each form with its analyses, the best first."""

@@ -1,27 +1,32 @@
 """The chain: each word goes to the first stage that is sure of it."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from math import exp
 from pathlib import Path
 from typing import TYPE_CHECKING, Self, cast
 
+from corpora.reading.formats.sentences import TextFormat, read_text
+from corpora.reading.in_memory import PathOrLines, as_source
 from corpora.support.errors import InputError
 from corpora.support.files import write_text
 from corpora.support.settings import nearest
 from corpora.support.stored import Stored
 from segmentation.analyzer import wx
-from segmentation.analyzer.analysis import STAGES, Analysis, Stage, inner_cuts
+from segmentation.analyzer.analysis import STAGES, AnalysedSentence, Analysis, Stage, inner_cuts
+from segmentation.analyzer.disambiguation import disambiguate
 from segmentation.analyzer.guesser import Guesser
 from segmentation.analyzer.rules.att import Side
 from segmentation.analyzer.rules.grammar import Grammar, Kind
 from segmentation.analyzer.settings import FallbackSettings, HybridSettings
 from segmentation.analyzer.stems import Stem, write_stems
+from segmentation.analyzer.text import forms_of_lines
 from segmentation.graphemes import Graphemes
 from segmentation.segmenter import Cuts, Segmenter
 
 if TYPE_CHECKING:
     from segmentation.analyzer.neural import NeuralAnalyzer
+    from segmentation.tagger.model import Tagger
 
 _DESCRIPTION, _GUESSER, _MORFESSOR = "analyzer.json", "guesser.json", "morfessor"
 STEMS_FILE = "stems.tsv"
@@ -86,6 +91,26 @@ class Analyzer(Segmenter):
             if word != spelled:
                 found[word] = list(map(wx.analysis_in_wx, found[word]))
         return [found[word] for word in words]
+
+    def analyze_text(
+        self,
+        text: PathOrLines,
+        stages: Collection[str] | None = None,
+        tagger: "Tagger | None" = None,
+        text_format: TextFormat | None = None,
+    ) -> Iterator[AnalysedSentence]:
+        """The forms of each line of a file or a list, with their analyses.
+
+        A tagger keeps the analyses that fit the context.
+        """
+        grammar = self.grammar if not stages or "rules" in stages else None
+        for block in read_text(as_source(text), text_format or TextFormat()):
+            lines = forms_of_lines(block, grammar)
+            forms = list(dict.fromkeys(form for line in lines for form in line))
+            found = dict(zip(forms, self.analyze(forms, stages), strict=True))
+            for line in lines:
+                sentence = [(form, found[form]) for form in line]
+                yield disambiguate(sentence, tagger) if tagger else sentence
 
     def cuts(self, words: Sequence[str]) -> list[Cuts]:
         return [

@@ -5,8 +5,7 @@ from collections.abc import Mapping
 from typing import Literal
 
 from segmentation.analyzer import wx
-from segmentation.analyzer.analysis import BOUNDARY, Analysis
-from segmentation.analyzer.text import AnalysedSentence
+from segmentation.analyzer.analysis import BOUNDARY, AnalysedSentence, Analysis
 
 
 class Printer:

@@ -4,8 +4,14 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
+from corpora.corpus import read_corpus
+from corpora.reading.in_memory import PathOrLines, as_source
+from corpora.support.errors import InputError
 from segmentation.analyzer.analysis import Analysis, Stage, tags_of
 from segmentation.analyzer.chain import Analyzer
+from segmentation.analyzer.rules.grammar import read_source
+from segmentation.analyzer.rules.tables import parse_table
+from segmentation.analyzer.text import CASED
 
 Answers = Mapping[str, Sequence[Analysis]]
 
@@ -64,10 +70,21 @@ def accuracy(answers: Answers, gold: Iterable[Analysis]) -> Accuracy:
 
 
 def evaluate_analyzer(
-    analyzer: Analyzer, gold: Sequence[Analysis] = (), counts: Mapping[str, int] | None = None
+    analyzer: Analyzer, table: PathOrLines | None = None, text: PathOrLines | None = None
 ) -> dict[str, dict[str, float]]:
-    """The scores of each stage alone and of the `chain`. Coverage is of `counts`, or of `gold`."""
-    counts = counts or Counter(analysis.form for analysis in gold)
+    """The scores of each stage alone and of the `chain`, against a table of forms and readings.
+
+    Coverage is of `text`, or else of the table.
+    """
+    gold: list[Analysis] = []
+    if table is not None:
+        source = as_source(table, "table")
+        gold = parse_table(read_source(source), source)
+    counts: Mapping[str, int] = Counter(analysis.form for analysis in gold)
+    if text is not None:
+        counts = read_corpus([as_source(text)], CASED).sentences.type_counts()
+    if not counts:
+        raise InputError("nothing to score; give a table of gold readings, or a text")
     words = list({**counts, **{analysis.form: 1 for analysis in gold}})
     runs: dict[str, list[Stage]] = {
         stage: [stage] for stage in analyzer.stages if stage != "morfessor"

@@ -1,86 +1,74 @@
-"""Analysing running text: finding multiword forms, and choosing among readings in context."""
+"""Cutting running text into a grammar's forms, which may hold spaces and punctuation."""
 
-from collections.abc import Collection, Sequence
-from typing import TYPE_CHECKING
+import unicodedata
+from collections.abc import Sequence
+from functools import cache
 
 from corpora.corpus import normalize_blocks
 from corpora.normalize import Normalizer
 from corpora.reading.lines import TextBlock
-from segmentation.analyzer.analysis import Analysis
-from segmentation.analyzer.chain import Analyzer
 from segmentation.analyzer.rules.grammar import Grammar
 
-if TYPE_CHECKING:
-    from segmentation.tagger.model import Tagger
-
-AnalysedSentence = list[tuple[str, list[Analysis]]]
 CASED = Normalizer(lowercase=False)
 """Capitals tell names apart, and in WX they are letters of their own."""
-MAX_MULTIWORD = 10
-_UNIVERSAL = {
-    "noun": "n", "propn": "np", "verb": "v vblex vbser vbhaver vbmod vaux",
-    "aux": "vaux vbser vbhaver vbmod", "adj": "a guna", "adv": "preadv avy", "adp": "pr post avy",
-    "pron": "prn pn pro rel", "det": "art predet guna", "num": "snk", "cconj": "cnjcoo conj avy",
-    "sconj": "cnjsub cnjadv conj avy", "intj": "ij avy", "part": "avy",
-}  # fmt: skip
-"""The word classes of grammars that each tag of Universal Dependencies covers."""
+_PUNCTUATED = CASED.model_copy(update={"drop_punctuation": False})
+_MAX_PIECES = 30
+"""The words, spaces and punctuation marks of one form."""
+
+_Piece = tuple[str, bool]
+"""Some text, and whether it is a word."""
 
 
-def sentences_of(block: TextBlock) -> list[list[str]]:
-    """The words of each line."""
-    return list(normalize_blocks([block], CASED).lines)
-
-
-def analyze_sentences(
-    analyzer: Analyzer,
-    sentences: Sequence[Sequence[str]],
-    stages: Collection[str] | None = None,
-    tagger: "Tagger | None" = None,
-) -> list[AnalysedSentence]:
-    """Each form of each sentence with its analyses. A tagger keeps those that fit the context."""
-    grammar = analyzer.grammar
-    if grammar.rules.multiword and (not stages or "rules" in stages):
-        types = {word for sentence in sentences for word in sentence}
-        openers = {word for word in types if grammar.continues(grammar.native(word))}
-        sentences = [_join_multiwords(grammar, sentence, openers) for sentence in sentences]
-    forms = list(dict.fromkeys(form for sentence in sentences for form in sentence))
-    found = dict(zip(forms, analyzer.analyze(forms, stages), strict=True))
-    analysed = [[(form, found[form]) for form in sentence] for sentence in sentences]
-    return [_disambiguate(sentence, tagger) for sentence in analysed] if tagger else analysed
-
-
-def _join_multiwords(grammar: Grammar, words: Sequence[str], openers: set[str]) -> list[str]:
-    """From left to right, take the longest run of words that the rules know as one form."""
-    forms, start = [], 0
-    while start < len(words):
-        stop = start + 1
-        if words[start] in openers:
-            for end in range(start + 2, min(start + MAX_MULTIWORD, len(words)) + 1):
-                run = grammar.native(" ".join(words[start:end]))
-                if grammar.analyze(run):
-                    stop = end
-                if not grammar.continues(run):
-                    break
-        forms.append(" ".join(words[start:stop]))
-        start = stop
-    return forms
-
-
-def _disambiguate(sentence: AnalysedSentence, tagger: "Tagger") -> AnalysedSentence:
-    allowed = [
-        {tag for tag in tagger.tags if any(_fits(tag, analysis) for analysis in analyses)}
-        for _, analyses in sentence
-    ]
-    tags = tagger.tag([form for form, _ in sentence], allowed)
+def forms_of_lines(block: TextBlock, grammar: Grammar | None) -> list[list[str]]:
+    """The words of each line. Where the grammar knows a longer form, that is taken."""
+    lines = normalize_blocks([block], CASED).lines
+    if grammar is None:
+        return list(lines)
+    finder = _FormFinder(grammar)
+    openers = set(filter(finder.continues, lines.vocabulary)) if grammar.rules.multiword else set()
     return [
-        (form, [analysis for analysis in analyses if _fits(tag, analysis)] or analyses)
-        for (form, analyses), tag in zip(sentence, tags, strict=True)
+        words
+        if openers.isdisjoint(words) and not any(mark in line for mark in finder.marks)
+        else finder.forms(_pieces(_PUNCTUATED.normalize(line), words))
+        for line, words in zip(block.text.split("\n"), lines, strict=False)
     ]
 
 
-def _fits(tag: str, analysis: Analysis) -> bool:
-    """A tagger's `NOUN` fits a reading that begins `<n>`; its `n.pl` fits one with both tags."""
-    word_class, *features = tag.lower().split(".")
-    own = [tag.lower() for tag in analysis.tags]
-    classes = [word_class, *_UNIVERSAL.get(word_class, "").split()]
-    return bool(own) and own[0] in classes and set(features) <= set(own)
+def _pieces(line: str, words: Sequence[str]) -> list[_Piece]:
+    """The words of a line and each character between them."""
+    pieces, start = [], 0
+    for word in words:
+        found = line.find(word, start)
+        pieces += [(mark, False) for mark in (line[start:found] if found >= 0 else " ")]
+        pieces.append((word, True))
+        start = found + len(word) if found >= 0 else start
+    return pieces + [(mark, False) for mark in line[start:]]
+
+
+class _FormFinder:
+    def __init__(self, grammar: Grammar):
+        characters = grammar.rules.characters
+        self.marks = {mark for mark in characters if unicodedata.category(mark)[0] == "P"}
+        self.continues = cache(lambda run: grammar.continues(grammar.native(run)))
+        self._knows = cache(lambda run: bool(grammar.analyze(grammar.native(run))))
+
+    def forms(self, pieces: list[_Piece]) -> list[str]:
+        """From left to right, the longest known form or else one word, as `lt-proc` does."""
+        forms, start = [], 0
+        while start < len(pieces):
+            taken = pieces[start : start + self._longest(pieces[start : start + _MAX_PIECES])]
+            if any(is_word for _, is_word in taken):
+                forms.append("".join(text for text, _ in taken))
+            start += len(taken)
+        return forms
+
+    def _longest(self, pieces: list[_Piece]) -> int:
+        """How many of these pieces the longest known form takes; one if there is none."""
+        longest, run = 1, ""
+        for length, (text, is_word) in enumerate(pieces, 1):
+            if not (is_word or text in self.marks or (text == " " and run and self.continues(run))):
+                break
+            run += text
+            if length > 1 and text != " " and self._knows(run):
+                longest = length
+        return longest

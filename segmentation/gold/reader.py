@@ -3,9 +3,9 @@
 import re
 import unicodedata
 from dataclasses import dataclass
-from pathlib import Path
 
 from corpora.normalize import Normalizer
+from corpora.reading.in_memory import Source
 from corpora.reading.lines import read_lines
 from corpora.support.errors import InputError
 from segmentation.gold.alignment import align
@@ -40,7 +40,7 @@ class GoldWord:
     """At least one; more where the row lists alternatives."""
 
 
-def read_gold(path: Path, normalizer: Normalizer) -> list[GoldWord]:
+def read_gold(path: Source, normalizer: Normalizer) -> list[GoldWord]:
     """Every row of a gold file, repeats included. Its layout is told from its content."""
     lines = [
         (number, unicodedata.normalize("NFC", line) if normalizer.nfc else line)

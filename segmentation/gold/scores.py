@@ -6,9 +6,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from collections.abc import Set as AbstractSet
 from dataclasses import dataclass
 from itertools import pairwise
-from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
+from corpora.reading.in_memory import PathOrLines, as_source
 from segmentation.gold.reader import GoldAnalysis, GoldWord, read_gold
 from segmentation.gold.subsequence import common_subsequence
 from segmentation.segmenter import Cuts, Segmenter, morphs_at
@@ -59,6 +59,38 @@ class GoldScores:
     """Over rows: the longest common subsequence with the gold morphemes."""
     errors: list[CommonError]
 
+    def __str__(self) -> str:
+        sections: dict[str, dict[str, float | None]] = {
+            f"{self.words:,} distinct words in {self.rows:,} rows": {
+                "boundary precision": self.boundary_precision,
+                "boundary recall": self.boundary_recall,
+                "boundary F1": self.boundary_f1,
+                "morph F1": self.morph_f1,
+                "word accuracy": self.word_accuracy,
+                "label accuracy": self.label_accuracy,
+                "canonical accuracy": self.canonical_accuracy,
+            },
+            "Published metrics (the first two ignore where a morph stands)": {
+                "label-set F1": self.label_set_f1,
+                "membership F1": self.membership_f1,
+                "SIGMORPHON F1": self.sigmorphon_f1,
+            },
+        }
+        lines = []
+        for title, measures in sections.items():
+            lines.append(title)
+            lines += [
+                f"  {name:20}{value:8.2%}" for name, value in measures.items() if value is not None
+            ]
+        if self.errors:
+            lines.append("Commonest errors")
+        for error in self.errors:
+            lines.append(
+                f"  {error.count:5,} {error.kind:6} cut in {error.boundary:14} "
+                f"as in {error.predicted} (gold: {error.gold})"
+            )
+        return "\n".join(lines)
+
 
 @dataclass
 class _Tally:
@@ -88,10 +120,10 @@ class _Tally:
         return 2 * self.right / total if total else 1.0
 
 
-def evaluate_segmenter(trained: "TrainedSegmenter", gold: Path | str) -> GoldScores:
-    """Score a trained segmenter against a gold file, normalised as its own text was."""
+def evaluate_segmenter(trained: "TrainedSegmenter", gold: PathOrLines) -> GoldScores:
+    """Score a segmenter against a gold file or its lines, normalised as its own text was."""
     return score_segmenter(
-        trained.segmenter, read_gold(Path(gold), trained.normalizer), trained.limit
+        trained.segmenter, read_gold(as_source(gold, "gold"), trained.normalizer), trained.limit
     )
 
 

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import chain
-from pathlib import Path
 
 from corpora.reading.formats.conllu import ConlluSentence, parse_conllu
 from corpora.reading.formats.mistaken import is_conllu
+from corpora.reading.in_memory import PathOrLines, Source, as_source
 from corpora.reading.lines import read_lines
 from corpora.support.errors import InputError
 
@@ -14,20 +14,22 @@ TaggedSentence = Sequence[tuple[str, str]]
 
 
 def read_tagged(
-    path: Path | str, column: str = "UPOS", encoding: str = "utf-8"
+    path: PathOrLines, column: str = "UPOS", encoding: str = "utf-8"
 ) -> list[TaggedSentence]:
-    """All sentences of a file. `column` holds the tags if it is CoNLL-U."""
-    path = Path(path)
-    lines = read_lines(path, encoding)
+    """All sentences of a file, or of its lines. `column` holds the tags if it is CoNLL-U."""
+    source = as_source(path)
+    lines = read_lines(source, encoding)
     top = _through_first_words(lines)
     filled = [line.strip() for _, line in top if line.strip()]
     if filled and is_conllu(filled):
-        sentences = (_from_conllu(found, column) for found in parse_conllu(chain(top, lines), path))
+        sentences = (
+            _from_conllu(found, column) for found in parse_conllu(chain(top, lines), source)
+        )
     else:
-        sentences = (_from_pairs(line, path, number) for number, line in chain(top, lines))
+        sentences = (_from_pairs(line, source, number) for number, line in chain(top, lines))
     if tagged := list(filter(None, sentences)):
         return tagged
-    raise InputError("is empty; give CoNLL-U, or sentences such as `A/DET ház/NOUN`", path)
+    raise InputError("is empty; give CoNLL-U, or sentences such as `A/DET ház/NOUN`", source)
 
 
 def _through_first_words(lines: Iterator[tuple[int, str]]) -> list[tuple[int, str]]:
@@ -55,7 +57,7 @@ def _from_conllu(sentence: ConlluSentence, column: str) -> TaggedSentence:
     return pairs
 
 
-def _from_pairs(line: str, path: Path, number: int) -> TaggedSentence:
+def _from_pairs(line: str, path: Source, number: int) -> TaggedSentence:
     pairs = []
     for token in line.lstrip("\ufeff").split():
         word, _, tag = token.rpartition("/")

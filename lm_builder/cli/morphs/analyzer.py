@@ -60,10 +60,8 @@ def analyze(
     encoding: EncodingOption = "utf-8",
 ) -> None:
     """Print form, reading, morphs and stage for each reading of each word."""
-    from corpora.reading.formats.sentences import read_text
     from segmentation.analyzer.build import load_analyzer
     from segmentation.analyzer.printing import Printer
-    from segmentation.analyzer.text import analyze_sentences, sentences_of
 
     layout = text_format_of(text_format, column, encoding)
     chosen = stages.replace(",", " ").split() if stages else []
@@ -75,9 +73,8 @@ def analyze(
         chooser = Tagger.load(tagger)
     printer = Printer(script, as_json)
     with open_output(STANDARD_STREAM) as stream:
-        for block in read_text(text, layout):
-            for sentence in analyze_sentences(analyzer, sentences_of(block), chosen, chooser):
-                stream.write(printer.sentence(sentence).encode())
+        for sentence in analyzer.analyze_text(text, chosen, chooser, layout):
+            stream.write(printer.sentence(sentence).encode())
             stream.flush()
 
 
@@ -167,17 +164,9 @@ def evaluate(
     surface: SurfaceOption = None,
 ) -> None:
     """Score each stage alone and the chain: coverage, accuracy, and F1 over tags."""
-    from corpora.corpus import read_corpus
     from segmentation.analyzer.build import load_analyzer
     from segmentation.analyzer.printing import score_table
-    from segmentation.analyzer.rules.grammar import read_source
-    from segmentation.analyzer.rules.tables import parse_table
     from segmentation.analyzer.scores import evaluate_analyzer
-    from segmentation.analyzer.text import CASED
 
-    if not (gold or text):
-        raise InputError("nothing to score; give a GOLD table, or a text with --text")
-    table = parse_table(read_source(gold), gold) if gold else []
-    counts = read_corpus([text], CASED).sentences.type_counts() if text else None
-    scores = evaluate_analyzer(load_analyzer(grammar, False, boundary, surface), table, counts)
+    scores = evaluate_analyzer(load_analyzer(grammar, False, boundary, surface), gold, text)
     write_text(STANDARD_STREAM, json.dumps(scores) + "\n" if as_json else score_table(scores))

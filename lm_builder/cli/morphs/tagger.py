@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from corpora.support.files import STANDARD_STREAM, open_output, write_text
+from corpora.support.outputs import check_outputs
 from corpora.support.progress import log
 from lm_builder.cli.options import (
     ColumnOption,
@@ -42,10 +43,10 @@ def train(
     from segmentation.tagger.tagged_text import read_tagged
 
     settings = parse_settings(TaggerSettings, parse_overrides(assignments))
+    paths = expand_paths(corpus)
+    check_outputs([output], paths)
     sentences = [
-        sentence
-        for path in expand_paths(corpus)
-        for sentence in read_tagged(path, settings.column, encoding)
+        sentence for path in paths for sentence in read_tagged(path, settings.column, encoding)
     ]
     tagger = Tagger.train(sentences, settings)
     tagger.save(output)

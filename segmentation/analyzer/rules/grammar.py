@@ -6,6 +6,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Literal, Self
 
+from corpora.reading.in_memory import Source
 from corpora.reading.lines import read_blocks
 from corpora.support.errors import InputError
 from segmentation.analyzer import wx
@@ -24,7 +25,7 @@ _CONVERTERS = {
 }
 
 
-def read_source(path: Path) -> str:
+def read_source(path: Source) -> str:
     """The text of a grammar or table, with accents composed as they are in normalised words."""
     return unicodedata.normalize("NFC", "".join(block.text for block in read_blocks(path)))
 
@@ -98,7 +99,8 @@ class Grammar:
 def _smaller_cases(word: str) -> list[str]:
     if word == word.lower():
         return []
-    variants = dict.fromkeys((word[0] + word[1:].lower(), word.lower()))
+    titled = [word.title()] if word.isupper() else []
+    variants = dict.fromkeys((word[0] + word[1:].lower(), *titled, word.lower()))
     return [variant for variant in variants if variant != word and len(variant) == len(word)]
 
 

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import accumulate
 from pathlib import Path
 
+from corpora.reading.in_memory import Source
 from corpora.support.errors import InputError
 from segmentation.analyzer.analysis import BOUNDARY, Analysis, inner_cuts, lemma_of, shared_length
 from segmentation.analyzer.rules.arcs import FINAL, START, Arc
@@ -19,7 +20,7 @@ _FEATURES = re.compile(r"[A-Z][A-Z.]*(?:;[^;<>\s]+)*")
 _UNDERLYING = re.compile(r"([^()<>]+)\((\w+)\)\^?\[([^\[\]<>]+)\]")
 
 
-def parse_table(text: str, path: Path) -> list[Analysis]:
+def parse_table(text: str, path: Source) -> list[Analysis]:
     """The rows of a table. The first row that fits a layout sets it for all."""
     analyses: list[Analysis] = []
     layout, rows = None, 0

@@ -7,7 +7,6 @@ from segmentation.analyzer import wx
 from segmentation.analyzer.build import load_analyzer
 from segmentation.analyzer.rules.forms import expand, sample
 from segmentation.analyzer.rules.grammar import Grammar
-from segmentation.analyzer.text import analyze_sentences
 
 MACEDONIAN = Path("/usr/share/apertium/apertium-mkd-bul/mkd-bul.automorf.bin")
 
@@ -71,10 +70,25 @@ def test_the_lighter_reading_comes_first(grammar):
 
 
 def test_running_text_takes_the_longest_multiword(sample_dix):
-    words = ["By", "and", "by", "cats", "walked", "out", "by", "and", "walked"]
-    [sentence] = analyze_sentences(load_analyzer(sample_dix), [words])
+    [sentence] = load_analyzer(sample_dix).analyze_text(["By and by cats walked out by and walked"])
     forms = [form for form, _ in sentence]
     assert forms == ["By and by", "cats", "walked out", "by", "and", "walked"]
+
+
+def test_forms_with_punctuation_are_found_as_by_lt_proc(sample_dix, program, tmp_path):
+    program("lt-comp", "lr", sample_dix, tmp_path / "lr.bin")
+    lines = ["Szt. Anna", "(Szt. Anna), SZT. ANNA.", "Szt Anna Szt. Paris", "", "...", "by, and by"]
+    lines += ["cats, e.g. mice: 12.5 cats.", "e.g.. walked. out", "„walked out”, by and by!"]
+    printed = program("lt-proc", "-w", tmp_path / "lr.bin", stdin="\n".join(lines) + "\n")
+    expected = [
+        [(form, set(found.split("/"))) for form, found in re.findall(r"\^(.*?)/(.*?)\$", line)]
+        for line in printed.splitlines()
+    ]
+    assert expected[0] == [("Szt. Anna", {"Szt. Anna<np>"})]
+    assert expected == [
+        [(form, {each.reading for each in found} or {f"*{form}"}) for form, found in sentence]
+        for sentence in load_analyzer(sample_dix).analyze_text(lines)
+    ]
 
 
 def test_lt_print_of_a_dictionary_analyses_like_it(grammar, sample_dix, program, tmp_path):

@@ -13,7 +13,6 @@ from segmentation.analyzer.analysis import Analysis
 from segmentation.analyzer.build import load_analyzer
 from segmentation.analyzer.scores import evaluate_analyzer
 from segmentation.analyzer.settings import HybridSettings
-from segmentation.analyzer.text import analyze_sentences
 from segmentation.graphemes import Graphemes
 from segmentation.segmenter import TrainingWords
 from segmentation.tagger.model import Tagger
@@ -104,7 +103,7 @@ def test_morphs_join_to_the_word_and_cuts_spare_graphemes(analyzer, words):
 
 
 def test_evaluation_scores_each_stage_and_the_chain(analyzer):
-    gold = [Analysis(*row[:2]) for stem in (KNOWN[0], UNSEEN[0]) for row in forms_of(stem)]
+    gold = ["\t".join(row) for stem in (KNOWN[0], UNSEEN[0]) for row in forms_of(stem)]
     scores = evaluate_analyzer(analyzer, gold)
     found = {stage: measures["accuracy"] for stage, measures in scores.items()}
     assert found == {"rules": 0.5, "neural": 1, "guesser": 1, "chain": 1}
@@ -153,7 +152,7 @@ def test_a_tagger_chooses_the_reading_that_fits_the_context(sample_dix, noun, ve
     sentences = [[("the", "DET"), ("cats", noun)], [("she", "PRON"), ("paints", verb)]] * 5
     tagger = Tagger.train(sentences, TaggerSettings())
     text = [["the", "walks"], ["she", "walks"]]
-    found = analyze_sentences(load_analyzer(sample_dix), text, tagger=tagger)
+    found = load_analyzer(sample_dix).analyze_text(text, tagger=tagger)
     readings = [[analysis.reading for analysis in sentence[1][1]] for sentence in found]
     assert readings == [["walk<n><pl>"], ["walk<vblex><pri>"]]
 
