@@ -6,11 +6,12 @@ from functools import cache
 
 from corpora.corpus import normalize_blocks
 from corpora.normalize import Normalizer
+from corpora.orthography.rules import PLAIN_RULES
 from corpora.reading.lines import TextBlock
 from segmentation.analyzer.rules.grammar import Grammar
 
-CASED = Normalizer(lowercase=False)
-"""Capitals tell names apart, and in WX they are letters of their own."""
+CASED = Normalizer(lowercase=False, rules=PLAIN_RULES, drop_events=False)
+"""Leaves the spelling to the grammar: capitals tell names apart, and are letters in WX."""
 _PUNCTUATED = CASED.model_copy(update={"drop_punctuation": False})
 _MAX_PIECES = 30
 """The words, spaces and punctuation marks of one form."""
