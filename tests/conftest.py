@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
-from corpora.reading.demo.texts import DEMO_TEXTS
+from lm_builder.pipeline.recipe.starter import write_example_texts
 
 # Test processes share the cores, and torch threads that spin would starve the others.
 os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
@@ -72,11 +72,7 @@ def cli():
 def hungarian(tmp_path_factory):
     """A folder with `train.txt`, `dev.txt` and `test.txt`, dealt from the demo text."""
     folder = tmp_path_factory.mktemp("hungarian")
-    lines = DEMO_TEXTS["demo"].read_text(encoding="utf-8").splitlines(keepends=True)
-    parts = {"dev": lines[::10], "test": lines[1::10]}
-    parts["train"] = [line for number, line in enumerate(lines) if number % 10 > 1]
-    for name, part in parts.items():
-        (folder / f"{name}.txt").write_text("".join(part), encoding="utf-8")
+    write_example_texts(folder)
     return folder
 
 

@@ -1,8 +1,9 @@
-"""The commented recipe that `lm-builder init` writes."""
+"""The commented recipe and the example texts that `lm-builder init` writes."""
 
 import json
 from pathlib import Path
 
+from corpora.reading.demo.texts import DEMO_TEXTS
 from corpora.support.errors import InputError
 from corpora.support.files import write_text
 from lm_builder.pipeline.recipe.corpus_settings import as_seen_from
@@ -48,3 +49,16 @@ def write_starter_recipe(path: Path, text: Path | None, language: str | None) ->
     values = {"train": train, "language": language or (None if text else "hu")}
     quoted = {key: json.dumps(value, ensure_ascii=False) for key, value in values.items()}
     write_text(path, _TEMPLATE.format(**quoted))
+
+
+def write_example_texts(folder: Path) -> None:
+    """Deal the demo text into `train.txt`, `dev.txt` and `test.txt`. No other text is replaced."""
+    lines = DEMO_TEXTS["demo"].read_text(encoding="utf-8").splitlines(keepends=True)
+    train = [line for number, line in enumerate(lines) if number % 10 > 1]
+    parts = {"train": train, "dev": lines[::10], "test": lines[1::10]}
+    texts = {folder / f"{name}.txt": "".join(part) for name, part in parts.items()}
+    for path, text in texts.items():
+        if path.exists() and path.read_bytes() != text.encode():
+            raise InputError("already exists; write the examples in an empty folder", path)
+    for path, text in texts.items():
+        write_text(path, text)
