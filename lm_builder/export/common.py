@@ -1,9 +1,8 @@
 """The checks and files that several targets share."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
-from corpora.reading.lines import split_tokens
 from corpora.support.errors import InputError
 from corpora.support.progress import log
 from lm_builder.export.unit_model import UnitModel
@@ -24,11 +23,11 @@ def check_kenlm_order(model: UnitModel, decoder: str) -> None:
         )
 
 
-def check_symbols(symbols: Iterable[str]) -> None:
+def check_symbols(symbols: Iterable[str], split: Callable[[str], list[str]] = str.split) -> None:
     """Refuse a word list in which a unit or `--unk` would be taken for another symbol."""
     seen = set()
     for symbol in symbols:
-        if symbol in seen or split_tokens(symbol) != [symbol]:
+        if symbol in seen or split(symbol) != [symbol]:
             raise InputError(
                 f"{symbol!r} cannot be a symbol of its own in a word list; choose another --unk, "
                 "or rename that unit"
@@ -36,12 +35,15 @@ def check_symbols(symbols: Iterable[str]) -> None:
         seen.add(symbol)
 
 
-def write_for_kenlm(model: NgramModel, path: Path) -> None:
-    """Write an ARPA file that KenLM loads."""
-    if model.order == 1:
-        log.warning("KenLM refuses a model of order 1, so an empty 2-gram section is added.")
+def write_arpa_for_kenlm(model: NgramModel, path: Path) -> None:
+    """Write an ARPA file that KenLM loads, which takes a section of 2-grams, even an empty one."""
     warn_above_kenlm_order(model.order)
     write_arpa(model, path, min_order=2)
+
+
+def write_symbols(path: Path, symbols: Iterable[str]) -> None:
+    """Write OpenFst's text form of a list of symbols."""
+    write_lines(path, (f"{symbol} {label}" for label, symbol in enumerate(symbols)))
 
 
 def write_missing(folder: Path, units: Iterable[str]) -> dict[str, int]:

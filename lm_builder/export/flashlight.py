@@ -1,14 +1,19 @@
 """Flashlight's CTC decoders, which torchaudio wraps: with a lexicon, or lexicon-free."""
 
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from corpora.support.errors import InputError
 from corpora.support.progress import log
-from lm_builder.export.common import check_kenlm_order, write_for_kenlm, write_missing
+from lm_builder.export.common import check_kenlm_order, write_missing
 from lm_builder.export.lexicon import Lexicon, build_lexicon
 from lm_builder.export.options import ExportOptions
+from lm_builder.export.pieces.ids import own_pieces
 from lm_builder.export.unit_model import UnitModel
+from lm_builder.export.unknown import with_rare_unknown
+from lm_builder.models.model import Model
+from lm_builder.ngram.formats.kenlm.writer import write_kenlm
 from lm_builder.recognition.acoustic.tokens import AcousticTokens
 from lm_builder.recognition.acoustic.unit_spellings import Spelling
 from lm_builder.recognition.transcripts.utterances import write_lines
@@ -17,23 +22,28 @@ _SEPARATOR, _BLANK = "|", "<blank>"
 _WRITABLE = {" ": "<space>", "": _BLANK}
 
 
-def export_flashlight(model: UnitModel, options: ExportOptions, folder: Path) -> dict[str, Any]:
-    """`lm.arpa`, `tokens.txt` and, unless lexicon-free, `lexicon.txt`."""
-    check_kenlm_order(model, "Flashlight")
+def export_flashlight(model: Model, options: ExportOptions, folder: Path) -> dict[str, Any]:
+    """`lm.bin`, `tokens.txt` and, unless each unit is one token, `lexicon.txt`."""
+    units = UnitModel(model)
+    check_kenlm_order(units, "Flashlight")
     if options.lexicon and (options.lexicon_free or not options.tokens):
         raise InputError("--lexicon needs the --tokens that it uses, and no --lexicon-free")
-    tokens = options.tokens or model.own_pieces or _own_letters(model)
+    tokens = options.tokens or own_pieces(model) or _own_letters(units)
     symbols = [_WRITABLE.get(symbol, symbol) for symbol in tokens.symbols]
     blank = symbols[tokens.require_blank()] if options.tokens else _BLANK
     separator = None if tokens.separator is None else symbols[tokens.separator]
-    lexicon = build_lexicon(model, model.speller(tokens, options.lexicon))
-    spellings = _with_separators(model, lexicon, separator)
-    if options.lexicon_free:
-        write_for_kenlm(model.renamed(_single_tokens(model, spellings)), folder / "lm.arpa")
+    lexicon = build_lexicon(units, units.speller(tokens, options.lexicon))
+    spellings = _with_separators(units, lexicon, separator)
+    # The lexicon decoder reads a one-token unit that lasts two frames as two units.
+    lexicon_free = options.lexicon_free or (
+        not options.lexicon and all(len(spelling) == 1 for _, spelling in spellings)
+    )
+    if lexicon_free:
+        ngram = units.renamed(_single_tokens(units, spellings))
     else:
-        write_for_kenlm(model.ngram, folder / "lm.arpa")
-        lines = (f"{model.units[unit]}\t{' '.join(spelling)}" for unit, spelling in spellings)
-        write_lines(folder / "lexicon.txt", lines)
+        ngram = units.ngram
+        write_lines(folder / "lexicon.txt", _lexicon_lines(units, spellings, separator))
+    write_kenlm(with_rare_unknown(ngram), folder / "lm.bin", options.binary_format)
     if options.tokens:
         write_lines(folder / "tokens.txt", symbols)
     else:
@@ -43,7 +53,7 @@ def export_flashlight(model: UnitModel, options: ExportOptions, folder: Path) ->
     if leads:
         log.info(f"Words begin with {separator}: put a frame of {blank}, then one of it, first.")
     decoder = {
-        "lexicon_free": options.lexicon_free,
+        "lexicon_free": lexicon_free,
         "blank_token": blank,
         "sil_token": separator or blank,
         "first_frames": [blank, separator] if leads else [],
@@ -52,8 +62,7 @@ def export_flashlight(model: UnitModel, options: ExportOptions, folder: Path) ->
 
 
 def _own_letters(model: UnitModel) -> AcousticTokens:
-    letters = {letter for unit in model.parsed.values() for letter in unit.text}
-    return AcousticTokens((_SEPARATOR, *sorted(letters - {_SEPARATOR})))
+    return AcousticTokens((_SEPARATOR, *sorted(set("".join(model.texts.values())) - {_SEPARATOR})))
 
 
 def _with_separators(
@@ -61,17 +70,12 @@ def _with_separators(
 ) -> list[tuple[int, Spelling]]:
     """Flashlight knows no places in a word, so the separator goes where the marks tell of one."""
     gap = (separator,) if separator else ()
-    spellings: dict[tuple[int, Spelling], None] = {}
-    if lexicon.tag is not None:
-        spellings[lexicon.tag, gap] = None
-    for entry in lexicon.entries:
-        _, starts_word, ends_word = model.parsed[entry.unit]
-        if ends_word or (model.has_whole_words and lexicon.tag is None):
-            spellings[entry.unit, entry.symbols + gap] = None
-        elif starts_word and ends_word is None:
-            spellings[entry.unit, gap + entry.symbols] = None
-        else:
-            spellings[entry.unit, entry.symbols] = None
+    after = model.grammar.marks_end | (model.has_whole_words and lexicon.tag is None)
+    # One separator stands between two words, so it cannot belong to both.
+    before = model.grammar.marks_start & ~after[list(model.texts)].any()
+    spellings = {} if lexicon.tag is None else {(lexicon.tag, gap): None}
+    for unit, _, _, symbols in lexicon.entries:
+        spellings[unit, gap * bool(before[unit]) + symbols + gap * bool(after[unit])] = None
     for unit, spelling in spellings:
         if not spelling:
             raise InputError(
@@ -79,6 +83,17 @@ def _with_separators(
                 "train with left, right or both marking, or export to kaldi"
             )
     return list(spellings)
+
+
+def _lexicon_lines(
+    model: UnitModel, spellings: list[tuple[int, Spelling]], separator: str | None
+) -> Iterator[str]:
+    for unit, spelling in spellings:
+        yield f"{model.units[unit]}\t{' '.join(spelling)}"
+        # Flashlight ends an entry on the first frame of its last token, and cannot stay on that
+        # token. It reads a doubled last token as one that lasts longer.
+        if spelling[-1] != separator:
+            yield f"{model.units[unit]}\t{' '.join(spelling)} {spelling[-1]}"
 
 
 def _single_tokens(model: UnitModel, spellings: list[tuple[int, Spelling]]) -> dict[int, str]:

@@ -6,10 +6,12 @@ from typing import Any
 from corpora.support.errors import InputError
 from corpora.support.files import write_json
 from corpora.support.progress import log
-from lm_builder.export.common import check_kenlm_order, write_for_kenlm, write_missing
+from lm_builder.export.common import check_kenlm_order, write_missing
 from lm_builder.export.lexicon import build_lexicon
 from lm_builder.export.options import ExportOptions
 from lm_builder.export.unit_model import UnitModel
+from lm_builder.models.model import Model
+from lm_builder.ngram.formats.kenlm.writer import write_kenlm
 from lm_builder.recognition.acoustic.tokens import AcousticTokens
 from lm_builder.recognition.transcripts.utterances import write_lines
 from segmentation.units.marking import WORD_START
@@ -17,18 +19,19 @@ from segmentation.units.marking import WORD_START
 _UNKNOWN_LABEL = "⁇"
 
 
-def export_pyctcdecode(model: UnitModel, options: ExportOptions, folder: Path) -> dict[str, Any]:
+def export_pyctcdecode(model: Model, options: ExportOptions, folder: Path) -> dict[str, Any]:
     """`language_model/`, and with tokens `alphabet.json`."""
-    if not model.has_whole_words or model.marking.style == "tag":
+    units = UnitModel(model)
+    if not units.has_whole_words or model.marking.style == "tag":
         raise InputError(
             "pyctcdecode looks up whole words, so morphs or <w> would make recognition worse; "
             "export a `word` model with left marking, or export this one to kaldi or flashlight"
         )
-    check_kenlm_order(model, "pyctcdecode")
-    words, missing = {unit: parsed.text for unit, parsed in model.parsed.items()}, []
+    check_kenlm_order(units, "pyctcdecode")
+    words, missing = units.texts, []
     if tokens := options.tokens:
         letters = AcousticTokens(tuple(sorted(tokens.characters)), tokens.path)
-        lexicon = build_lexicon(model, model.letter_speller(letters))
+        lexicon = build_lexicon(units, units.letter_speller(letters))
         words = {entry.unit: "".join(entry.symbols) for entry in lexicon.entries}
         missing = lexicon.missing
         alphabet = {"labels": _labels(tokens), "is_bpe": tokens.has_pieces}
@@ -43,7 +46,7 @@ def export_pyctcdecode(model: UnitModel, options: ExportOptions, folder: Path) -
     }
     write_json(folder / "language_model" / "attrs.json", attributes)
     write_lines(folder / "language_model" / "unigrams.txt", words.values())
-    write_for_kenlm(model.renamed(words), folder / "language_model" / "lm.arpa")
+    write_kenlm(units.renamed(words), folder / "language_model" / "lm.bin", options.binary_format)
     return write_missing(folder, missing)
 
 

@@ -1,39 +1,40 @@
 """A model in the files that each decoder reads, checked against that decoder first."""
 
+import tempfile
 from collections.abc import Callable
 from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
 from corpora.support.errors import InputError
-from corpora.support.files import atomic_folder, digest_of, files_in
-from corpora.support.settings import nearest
+from corpora.support.files import atomic_folder, digest_of, files_in, unfinished
+from corpora.support.outputs import check_outputs
 from corpora.support.stored import Stored
+from lm_builder.export.abilities import abilities_of
 from lm_builder.export.arpa import export_arpa, export_kenlm
 from lm_builder.export.flashlight import export_flashlight
 from lm_builder.export.kaldi.lang import export_kaldi
+from lm_builder.export.onnx.files import export_onnx
 from lm_builder.export.options import ExportOptions
-from lm_builder.export.pieces import export_icefall, export_nemo
+from lm_builder.export.pieces.icefall import export_icefall
+from lm_builder.export.pieces.nemo import export_nemo
 from lm_builder.export.pyctcdecode import export_pyctcdecode
-from lm_builder.export.unit_model import UnitModel
 from lm_builder.models.model import Model
+from lm_builder.ngram.model import NgramModel
 
 EXPORT_FILE = "export.json"
 
-_Exporter = Callable[[UnitModel, ExportOptions, Path], dict[str, Any]]
-_TARGETS: dict[str, tuple[_Exporter, tuple[str, ...]]] = {
-    "kaldi": (
-        export_kaldi,
-        ("lexicon", "phones", "silence_phone", "unk", "lm_weight", "insertion_penalty"),
-    ),
-    "flashlight": (export_flashlight, ("lexicon", "lexicon_free")),
-    "nemo": (export_nemo, ()),
-    "icefall": (export_icefall, ()),
-    "pyctcdecode": (export_pyctcdecode, ("lm_weight", "insertion_penalty")),
-    "kenlm": (export_kenlm, ()),
-    "arpa": (export_arpa, ("unk", "no_unk")),
+_WRITERS: dict[str, Callable[[Model, ExportOptions, Path], dict[str, Any]]] = {
+    "kaldi": export_kaldi,
+    "flashlight": export_flashlight,
+    "nemo": export_nemo,
+    "icefall": export_icefall,
+    "onnx": export_onnx,
+    "pyctcdecode": export_pyctcdecode,
+    "kenlm": export_kenlm,
+    "arpa": export_arpa,
 }
-"""Each target's writer, which gives its fields of the record, and its options beside `tokens`."""
+"""Each fills a folder, and gives its fields of the record."""
 
 
 class ExportRecord(Stored):
@@ -42,7 +43,8 @@ class ExportRecord(Stored):
     target: str
     marking: str
     marker: str
-    order: int
+    order: int | None
+    """`None` for a neural model."""
     files: dict[str, str]
     """The SHA-256 of each file, by which a later export knows that it may be replaced."""
     missing_units: int = 0
@@ -56,24 +58,19 @@ def export_model(
 ) -> ExportRecord:
     """Write a folder for a decoder, whole or not at all."""
     folder, options = Path(folder), options or ExportOptions()
-    if target not in _TARGETS:
-        raise InputError(f"unknown target {target!r}; {nearest(target, _TARGETS)}")
-    write, accepted = _TARGETS[target]
-    for option in fields(options):
-        if getattr(options, option.name) != option.default and option.name not in (
-            *accepted,
-            "tokens",
-        ):
-            raise InputError(f"{target} takes no --{option.name.replace('_', '-')}; leave it out")
-    units = UnitModel(model)
+    inputs = [model.path, options.tokens and options.tokens.path, options.lexicon, options.phones]
+    check_outputs([folder], inputs, beside_inputs=True)
+    _check_options(target, options)
     earlier = _earlier_files(folder, target)
+    check_outputs([folder / name for name in (*earlier, EXPORT_FILE)], inputs)
     with atomic_folder(folder, EXPORT_FILE) as temporary:
-        details = write(units, options, temporary)
+        details = _WRITERS[target](model, options, temporary)
+        inner = model.language_model
         record = ExportRecord(
             target=target,
             marking=model.marking.style,
             marker=model.marking.marker,
-            order=units.ngram.order,
+            order=inner.order if isinstance(inner, NgramModel) else None,
             files={name.as_posix(): digest_of(temporary / name) for name in files_in(temporary)},
             **details,
         )
@@ -89,6 +86,23 @@ def export_model(
     for name in earlier.keys() - record.files:
         (folder / name).unlink(missing_ok=True)
     return record
+
+
+def loaded_bytes(model: Model, target: str, options: ExportOptions | None = None) -> int:
+    """The size of the file that the target's decoder would load, by exporting it aside."""
+    options = options or ExportOptions()
+    _check_options(target, options)
+    with tempfile.TemporaryDirectory() as scratch, unfinished(Path(scratch)) as folder:
+        _WRITERS[target](model, options, folder)
+        loaded = folder.glob(abilities_of(target, options.tokens).loads)
+        return sum(path.stat().st_size for path in loaded)
+
+
+def _check_options(target: str, options: ExportOptions) -> None:
+    accepted = ("tokens", *abilities_of(target).options)
+    for option in fields(options):
+        if getattr(options, option.name) != option.default and option.name not in accepted:
+            raise InputError(f"{target} takes no --{option.name.replace('_', '-')}; leave it out")
 
 
 def _earlier_files(folder: Path, target: str) -> dict[str, str]:

@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from functools import cached_property
 from pathlib import Path
 
+import numpy as np
+
 from corpora.normalize import Normalizer
 from corpora.reserved import RESERVED
 from corpora.support.errors import InputError
@@ -16,8 +18,9 @@ from lm_builder.recognition.acoustic.unit_spellings import (
     PieceSpeller,
     Speller,
 )
-from lm_builder.recognition.transcripts.rejoin import check_marks
-from segmentation.units.marking import WORD_START, WORD_TAG, Unit
+from segmentation.units.grammar import UnitGrammar
+from segmentation.units.marking import WORD_START, Unit
+from segmentation.units.telling import settle_marking
 
 
 class UnitModel:
@@ -26,38 +29,28 @@ class UnitModel:
     def __init__(self, model: Model):
         if not isinstance(model.language_model, NgramModel):
             raise InputError(
-                "decoders take n-gram models, from a model folder or an ARPA file; use a neural "
-                "model with `lm-builder rescore`, on the n-best lists of an n-gram model"
+                "this takes an n-gram model, from a model folder or an ARPA file; use a neural "
+                "model with `lm-builder rescore`, or export it to onnx"
             )
         self.ngram = model.language_model
         self.units, self.marking = model.units, model.marking
         self.segmenter = model.tokenizer.segmenter if model.tokenizer else None
         self.normalizer = model.normalizer
-        self.parsed: dict[int, Unit] = {
-            number: self.marking.parse(unit)
-            for number, unit in enumerate(self.units)
-            if not self.marking.stands_alone(unit)
+        self.grammar = UnitGrammar(self.units, self.marking)
+        self.texts = {
+            unit: self.grammar.texts[unit] for unit in np.flatnonzero(~self.grammar.alone).tolist()
         }
-        """The units that spell something, by id."""
-        if not self.segmenter:
-            self._check_marking()
-
-    @cached_property
-    def has_whole_words(self) -> bool:
-        """Whether no unit joins another."""
-        if self.segmenter and self.segmenter.keeps_words_whole:
-            return True
-        return self.marking.style != "tag" and not any(
-            unit.starts_word is False or unit.ends_word is False for unit in self.parsed.values()
+        """What each unit spells, by id. Special symbols are left out."""
+        self.has_whole_words = self.grammar.has_whole_words or bool(
+            self.segmenter and self.segmenter.keeps_words_whole
         )
+        if not self.segmenter:
+            self._check_marking(model.path or Path("the model"))
 
-    @cached_property
-    def own_pieces(self) -> AcousticTokens | None:
-        """All pieces in id order, if the segmenter is an acoustic model's own SentencePiece."""
-        if not (self.segmenter and self.segmenter.acoustic_pieces):
-            return None
-        processor = self.segmenter.acoustic_pieces.processor
-        return AcousticTokens(tuple(map(processor.id_to_piece, range(len(processor)))))
+    @property
+    def parsed(self) -> dict[int, Unit]:
+        """The units that spell something, by id."""
+        return {unit: self.marking.parse(self.units[unit]) for unit in self.texts}
 
     def fold(self, text: str) -> str:
         """Text in lower case, by the rules of the model's language."""
@@ -79,10 +72,14 @@ class UnitModel:
 
     def letter_speller(self, tokens: AcousticTokens) -> LetterSpeller:
         """What spells the units letter by letter."""
-        return LetterSpeller(tokens, self.fold, [unit.text for unit in self.parsed.values()])
+        return LetterSpeller(tokens, self.fold, self.texts.values())
 
     def renamed(self, names: Mapping[int, str]) -> NgramModel:
-        """The n-grams under a decoder's names. Other units get names that it never asks for."""
+        """The n-grams under a decoder's names."""
+        return NgramModel(self.names(names), self.ngram.checked())
+
+    def names(self, names: Mapping[int, str]) -> list[str]:
+        """A decoder's name for each unit. Those not given get names that it never asks for."""
         owners: dict[str, int] = {}
         for unit, name in names.items():
             if owners.setdefault(name, unit) != unit:
@@ -91,24 +88,22 @@ class UnitModel:
                     f"{name!r} to this decoder; train on text in one letter case"
                 )
         others = range(len(RESERVED), len(self.units))
-        units = [*RESERVED, *(names.get(unit, f"<unspelled-{unit}>") for unit in others)]
-        return NgramModel(units, self.ngram.levels)
+        return [*RESERVED, *(names.get(unit, f"<unspelled-{unit}>") for unit in others)]
 
     @cached_property
     def _caseless(self) -> Normalizer:
         language = self.normalizer.language if self.normalizer else None
         return Normalizer(language=language, drop_invisible=False)
 
-    def _check_marking(self) -> None:
-        """A bare ARPA file has only the user's word for how it is marked."""
-        check_marks(self.units, self.marking, Path("the model"))
-        style, parsed = self.marking.style, self.parsed.values()
+    def _check_marking(self, path: Path) -> None:
+        """A bare model has only the user's word for how it is marked."""
+        grammar, spelling = self.grammar, list(self.texts)
         if (
-            (style == "tag" and WORD_TAG not in self.units)
-            or (style != "tag" and WORD_TAG in self.units)
-            or all(unit.starts_word is False for unit in parsed)
-            or all(unit.ends_word is False for unit in parsed)
+            settle_marking(self.units, self.marking, path) != self.marking
+            or (self.marking.style == "tag" and grammar.tag is None)
+            or not (grammar.may_start[spelling].any() and grammar.may_end[spelling].any())
         ):
             raise InputError(
-                f"the model's units do not make words under {style} marking; correct --marking"
+                f"its units make no words under {self.marking.style} marking; correct --marking",
+                path,
             )

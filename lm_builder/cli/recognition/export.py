@@ -6,7 +6,6 @@ from typing import Annotated
 import typer
 
 from corpora.reserved import UNKNOWN
-from corpora.support.errors import InputError
 from corpora.support.progress import log
 from lm_builder.cli.options import (
     MarkerOption,
@@ -32,14 +31,16 @@ def export(
     model: ModelArgument,
     target: Annotated[
         str,
-        typer.Option("--to", help="kaldi, flashlight, nemo, icefall, pyctcdecode, kenlm or arpa."),
+        typer.Option(
+            "--to", help="kaldi, flashlight, nemo, icefall, onnx, pyctcdecode, kenlm or arpa."
+        ),
     ],
     output: Annotated[Path, typer.Option("--output", "-o", help="The folder to write.")],
     tokens: Annotated[Path | None, typer.Option(help=TOKENS_HELP)] = None,
     blank: BlankOption = None,
     lexicon: LexiconOption = None,
     lexicon_free: Annotated[
-        bool, typer.Option("--lexicon-free", help="For Flashlight's lexicon-free decoder.")
+        bool, typer.Option("--lexicon-free", help="Insist on Flashlight's lexicon-free decoder.")
     ] = False,
     phones: Annotated[
         Path | None, typer.Option(help="A trained Kaldi model's phones.txt, whose ids L must use.")
@@ -49,6 +50,15 @@ def export(
     no_unk: Annotated[
         bool, typer.Option("--no-unk", help="Leave the unknown word out of an ARPA file.")
     ] = False,
+    structure: Annotated[
+        str, typer.Option(help="Of a KenLM binary: trie is smaller, probing is faster.")
+    ] = "trie",
+    quantize: Annotated[
+        int | None, typer.Option(help="Store a trie's weights in so many bits, such as 8.")
+    ] = None,
+    memory: Annotated[
+        str | None, typer.Option(help="The most that a graph may take to build, such as 8G.")
+    ] = None,
     lm_weight: LmWeightOption = None,
     insertion_penalty: InsertionPenaltyOption = None,
     marking: MarkingOption = None,
@@ -59,22 +69,21 @@ def export(
     from lm_builder.export.options import ExportOptions
     from lm_builder.export.targets import export_model
     from lm_builder.models.model import load_model
-    from lm_builder.recognition.acoustic.tokens import read_tokens
 
-    if blank is not None and not tokens:
-        raise InputError("--blank names one of the --tokens; give them too")
-    if model.is_file() and model.resolve().parent == output.resolve():
-        raise InputError("the export could replace this model; name another folder", model)
-    options = ExportOptions(
-        tokens=read_tokens(tokens, blank) if tokens else None,
+    options = ExportOptions.given(
+        tokens,
+        blank,
         lexicon=lexicon,
         lexicon_free=lexicon_free,
         phones=phones,
         silence_phone=silence_phone,
         unk=unk,
         no_unk=no_unk,
-        lm_weight=ExportOptions.lm_weight if lm_weight is None else lm_weight,
-        insertion_penalty=insertion_penalty or ExportOptions.insertion_penalty,
+        structure=structure,
+        quantize=quantize,
+        memory=memory,
+        lm_weight=lm_weight,
+        insertion_penalty=insertion_penalty,
     )
     loaded = load_model(model, marking_of(marking, marker, model), segmenter)
     record = export_model(loaded, target, output, options)

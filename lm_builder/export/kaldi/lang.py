@@ -1,36 +1,36 @@
 """Kaldi's `lang` folder, and HLG for the CTC decoders that descend from Kaldi."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 from corpora.reserved import UNKNOWN_ID
 from corpora.support.errors import InputError
-from corpora.support.files import write_text
 from corpora.support.progress import log
-from lm_builder.export.common import check_symbols, write_missing
-from lm_builder.export.kaldi.hlg import (
-    CtcGraph,
-    backoff_label,
-    grammar_fst,
-    kaldifst,
-    symbol_table,
-    word_label,
-    word_symbols,
-    write_fst,
-)
-from lm_builder.export.kaldi.lexicon_fst import LabelledEntry, LexiconFst
-from lm_builder.export.kaldi.phones import PhoneTable, SpellerOfPhones
+from lm_builder.export.common import check_symbols, write_missing, write_symbols
+from lm_builder.export.kaldi.ctc_graph import ctc_graph, write_sherpa_tokens
+from lm_builder.export.kaldi.fst import EPSILON
+from lm_builder.export.kaldi.grammar import backoff_label, word_grammar, word_label, word_symbols
+from lm_builder.export.kaldi.lexicon_fsts import LabelledEntry, phone_lexicon, without_marks
+from lm_builder.export.kaldi.memory import check_memory
+from lm_builder.export.kaldi.phone_lists import write_phone_lists
+from lm_builder.export.kaldi.phones import PhoneTable, SpellerForKaldi
 from lm_builder.export.lexicon import Entry, Lexicon, Place, build_lexicon
 from lm_builder.export.options import ExportOptions
 from lm_builder.export.unit_model import UnitModel
+from lm_builder.models.model import Model
+from lm_builder.recognition.acoustic.tokens import AcousticTokens
 from lm_builder.recognition.acoustic.unit_spellings import GraphemeSpeller, ListedSpeller, Speller
 from lm_builder.recognition.transcripts.utterances import write_lines
 from segmentation.graphemes import Graphemes
 
 
-def export_kaldi(model: UnitModel, options: ExportOptions, folder: Path) -> dict[str, Any]:
-    """The word list, the lexicon, L and G; with tokens, `HLG.fst` too."""
-    words = word_symbols(model.units, options.unk)
+def export_kaldi(model: Model, options: ExportOptions, folder: Path) -> dict[str, Any]:
+    """A `lang` folder with G; with tokens, `HLG.fst` too."""
+    units = UnitModel(model)
+    # Kaldi refuses any white space in a symbol, U+00A0 included.
+    kept = {unit: name for unit, name in enumerate(units.units) if name.split() == [name]}
+    words = word_symbols(units.names(kept), options.unk)
     check_symbols(words)
     tokens, weights = options.tokens, options.weights
     if not tokens and weights != ExportOptions().weights:
@@ -39,28 +39,27 @@ def export_kaldi(model: UnitModel, options: ExportOptions, folder: Path) -> dict
     in_tokens = None
     if tokens:
         tokens.require_blank()
-        in_tokens = build_lexicon(model, model.speller(tokens, options.lexicon))
+        in_tokens = build_lexicon(units, SpellerForKaldi(units.speller(tokens, options.lexicon)))
     given = PhoneTable.read(options.phones, options.silence_phone) if options.phones else None
     if in_tokens and options.lexicon and not given:
         lexicon = in_tokens
     else:
-        speller = _speller(model, options)
-        lexicon = build_lexicon(model, SpellerOfPhones(speller, given) if given else speller)
+        lexicon = build_lexicon(units, SpellerForKaldi(_speller(units, options), given))
     phones = given or PhoneTable.of(lexicon, options.silence_phone)
+    check_memory(units.ngram, in_tokens, options.memory)
 
-    write_text(folder / "words.txt", symbol_table(words))
+    write_symbols(folder / "words.txt", words)
     write_lines(folder / "oov.txt", [options.unk])
     write_lines(folder / "oov.int", [word_label(UNKNOWN_ID)])
-    _write_lexicon(model, lexicon, phones, words, folder)
-    write_fst(grammar_fst(model.ngram), folder / "G.fst")
+    _write_lexicon(units, lexicon, phones, words, folder)
+    word_grammar(units.ngram).write(folder / "G.fst")
     if not (tokens and in_tokens):
         return write_missing(folder, lexicon.missing)
-    graph = CtcGraph(in_tokens, tokens, model.ngram, weights.lm_weight)
-    write_fst(graph.for_export(weights.insertion_penalty), folder / "HLG.fst")
-    write_text(folder / "tokens.txt", symbol_table(tokens.symbols))
+    ctc_graph(in_tokens, tokens, units.ngram, weights).write(folder / "HLG.fst")
+    write_sherpa_tokens(tokens, folder / "tokens.txt")
     log.info(f"HLG.fst holds the weights {weights}")
-    missing = write_missing(folder, lexicon.missing + in_tokens.missing)
-    return {"decoder": weights.as_json(), **missing}
+    decoder = {**weights.as_json(), "sherpa_onnx_result": _sherpa_result(tokens, options)}
+    return {"decoder": decoder, **write_missing(folder, lexicon.missing + in_tokens.missing)}
 
 
 def _speller(model: UnitModel, options: ExportOptions) -> Speller:
@@ -69,8 +68,16 @@ def _speller(model: UnitModel, options: ExportOptions) -> Speller:
     return GraphemeSpeller(model.segmenter.graphemes if model.segmenter else Graphemes())
 
 
+def _sherpa_result(tokens: AcousticTokens, options: ExportOptions) -> str:
+    """The field of sherpa-onnx's result to read. Its offline `text` lists all tokens but 0."""
+    if options.lexicon or tokens.separator == 0 or 0 in tokens.written.values():
+        log.info("With these tokens, rejoin the `words` of sherpa-onnx's result, not its `text`.")
+        return "words"
+    return "text"
+
+
 def _write_lexicon(
-    model: UnitModel, lexicon: Lexicon, phones: PhoneTable, words: list[str], folder: Path
+    model: UnitModel, lexicon: Lexicon, phones: PhoneTable, words: Sequence[str], folder: Path
 ) -> None:
     unknown = Entry(UNKNOWN_ID, Place.BEFORE, Place.AFTER, (phones.noise,))
     entries = [unknown, *lexicon.entries]
@@ -81,16 +88,17 @@ def _write_lexicon(
         for entry in entries
     ]
     tag = None if lexicon.tag is None else word_label(lexicon.tag)
-    spelled = LexiconFst(
-        labelled, len(phones.symbols), backoff_label(model.ngram), tag, silence=phones.silence_label
+    spelling, marks = phone_lexicon(
+        labelled, len(phones.symbols), backoff_label(model.ngram), tag, phones.silence_label
     )
-    transducer = kaldifst().compile(spelled.text)
-    kaldifst().arcsort(transducer, sort_type="olabel")
-    # Kaldi's mkgraph.sh wants both names, and reads the second.
-    write_fst(transducer, folder / "L.fst")
-    write_fst(transducer, folder / "L_disambig.fst")
-    marks = [f"#{number}" for number in range(len(spelled.disambiguation_labels))]
-    write_text(folder / "phones.txt", symbol_table([*phones.symbols, *marks]))
-    write_lines(folder / "phones" / "disambig.txt", marks)
-    write_lines(folder / "phones" / "disambig.int", spelled.disambiguation_labels)
-    write_lines(folder / "phones" / "silence.csl", [":".join(map(str, phones.silent_labels))])
+    spelling.write(folder / "L_disambig.fst")
+    without_marks(spelling, marks).write(folder / "L.fst")
+    write_phone_lists(phones, marks, folder)
+
+    # Kaldi takes the times of units from this list. A word_boundary.int would give wrong ones.
+    spellings = [(EPSILON, (phones.silence_label,)), *([] if tag is None else [(tag, ())])]
+    spellings += dict.fromkeys((entry.output, entry.inputs) for entry in labelled)
+    by_name = ([words[word]] * 2 + [phones.symbols[p] for p in heard] for word, heard in spellings)
+    by_label = (map(str, (word, word, *heard)) for word, heard in spellings)
+    write_lines(folder / "phones" / "align_lexicon.txt", map(" ".join, by_name))
+    write_lines(folder / "phones" / "align_lexicon.int", map(" ".join, by_label))

@@ -1,6 +1,6 @@
 """Kaldi's phone table, in which a phone carries its position in the word."""
 
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -10,7 +10,7 @@ from lm_builder.export.lexicon import Entry, Lexicon, Place
 from lm_builder.recognition.acoustic.tokens import read_tokens
 from lm_builder.recognition.acoustic.unit_spellings import Speller, Spelling
 
-_POSITIONS = {(True, False): "_B", (False, True): "_E", (False, False): "_I", (True, True): "_S"}
+POSITIONS = {(True, False): "_B", (False, True): "_E", (False, False): "_I", (True, True): "_S"}
 """By whether a phone is the first, and the last, of its word."""
 _NOISE = "SPN"
 
@@ -32,7 +32,7 @@ class PhoneTable:
         symbols = ["<eps>"]
         for phone in dict.fromkeys([silence, _NOISE, *spoken]):
             symbols += [phone] if phone in (silence, _NOISE) else []
-            symbols += [phone + position for position in _POSITIONS.values()]
+            symbols += [phone + position for position in POSITIONS.values()]
         return cls(symbols, silence)
 
     @classmethod
@@ -50,15 +50,24 @@ class PhoneTable:
         """The label of the silence between words."""
         return self._labels[self.silence]
 
+    @cached_property
+    def variants(self) -> dict[str, list[int]]:
+        """The labels of each phone, in all its positions."""
+        variants: dict[str, list[int]] = {}
+        for label, symbol in list(enumerate(self.symbols))[1:]:
+            phone = symbol[:-2] if symbol[-2:] in POSITIONS.values() else symbol
+            variants.setdefault(phone, []).append(label)
+        return variants
+
     @property
     def silent_labels(self) -> list[int]:
-        """The labels of silence and noise, in all positions."""
-        names = [
-            phone + position
-            for phone in dict.fromkeys([self.silence, self.noise])
-            for position in ("", *_POSITIONS.values())
-        ]
-        return sorted(self._labels[name] for name in names if name in self._labels)
+        """The labels of silence and noises, which alone are also listed with no position."""
+        return sorted(
+            label
+            for phone, labels in self.variants.items()
+            for label in labels
+            if phone in (self.silence, self.noise) or (phone in self._labels and len(labels) > 1)
+        )
 
     @cached_property
     def noise(self) -> str:
@@ -86,18 +95,25 @@ class PhoneTable:
     @cached_property
     def _suffixes(self) -> dict[tuple[bool, bool], str]:
         positional = any(symbol.endswith("_B") for symbol in self.symbols)
-        return _POSITIONS if positional else dict.fromkeys(_POSITIONS, "")
+        return POSITIONS if positional else dict.fromkeys(POSITIONS, "")
 
 
-class SpellerOfPhones(Speller):
-    """Keeps the spellings that an acoustic model has the phones for."""
+class SpellerForKaldi(Speller):
+    """Leaves out units with any white space, and spellings that a given phone table lacks."""
 
-    remedy = "spell the morphs in these phones, in a --lexicon"
-
-    def __init__(self, speller: Speller, phones: PhoneTable):
+    def __init__(self, speller: Speller, phones: PhoneTable | None = None):
         self._speller, self._phones = speller, phones
-        self.source, self.max_missing_share = phones.path, speller.max_missing_share
+        self.source = phones.path if phones else speller.source or Path("Kaldi")
+        self.max_missing_share = speller.max_missing_share
+        self.remedy = (
+            "spell the morphs in these phones, in a --lexicon" if phones else speller.remedy
+        )
 
     def spellings(self, unit: str, text: str, first: bool) -> Sequence[Spelling]:
-        spellings = self._speller.spellings(unit, text, first)
-        return [spelling for spelling in spellings if all(map(self._phones.has, spelling))]
+        spellings = self._speller.spellings(unit, text, first) if unit.split() == [unit] else []
+        return [
+            heard for heard in spellings if not self._phones or all(map(self._phones.has, heard))
+        ]
+
+    def check_use(self, used: Set[str]) -> None:
+        self._speller.check_use(used)

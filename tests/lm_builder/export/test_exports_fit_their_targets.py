@@ -1,49 +1,18 @@
-import json
-import shutil
 from dataclasses import replace
 
 import pytest
 
 from corpora.support.errors import InputError
-from lm_builder.export.targets import ExportOptions, export_model
-from lm_builder.models.model import load_model
+from lm_builder.export.abilities import TARGETS, abilities_of
+from lm_builder.export.targets import ExportOptions, export_model, loaded_bytes
 from lm_builder.ngram.formats.arpa.reader import read_arpa
-from lm_builder.pipeline.run import run
 from lm_builder.recognition.acoustic.tokens import AcousticTokens
-from segmentation.units.marking import Marking
-
-TEXT = [
-    f"{a} {b} {c}"
-    for a in ("a ház", "az ól")
-    for b in ("áll", "ég", "nő")
-    for c in ["itt", "ott", "ma"]
-]
+from segmentation.units.marking import STYLES, Marking
 
 
 def unigrams(path):
     section = path.read_text(encoding="utf-8").split("\\1-grams:\n")[1].split("\n\n")[0]
     return [line.split("\t")[1] for line in section.split("\n")]
-
-
-@pytest.fixture(scope="module")
-def pieces(tmp_path_factory):
-    """An acoustic model's tokenizer, laid out as icefall's, and a model over its pieces."""
-    import sentencepiece
-
-    folder = tmp_path_factory.mktemp("pieces")
-    (folder / "train.txt").write_text("\n".join(TEXT), encoding="utf-8")
-    sentencepiece.SentencePieceTrainer.train(
-        input=folder / "train.txt", model_prefix=folder / "bpe", model_type="bpe", vocab_size=36,
-        user_defined_symbols=["<blk>", "<sos/eos>"], unk_id=2, bos_id=-1, eos_id=-1, minloglevel=2,
-    )  # fmt: skip
-    recipe = {
-        "corpus": {"train": str(folder / "train.txt")},
-        "segmenters": [{"type": "sentencepiece", "path": str(folder / "bpe.model")}],
-        "models": [{"type": "ngram", "order": 3}],
-    }
-    [row] = run(recipe, folder / "run").rows
-    tokenizer = sentencepiece.SentencePieceProcessor(str(folder / "bpe.model"))
-    return tokenizer, load_model(folder / "run" / row.path)
 
 
 def test_nemo_scores_ids_as_characters(pieces, tmp_path):
@@ -59,6 +28,25 @@ def test_nemo_scores_ids_as_characters(pieces, tmp_path):
     )
 
 
+def test_nemo_gets_unk_only_as_the_rarest_unigram(pieces, tmp_path):
+    """Its reader fails on a longer n-gram with `<unk>`, and gives that unigram to `<unk>`."""
+    _, model = pieces
+    assert 0 in model.language_model.levels[2].tokens
+    export_model(model, "nemo", tmp_path)
+    assert (tmp_path / "lm.arpa").read_text(encoding="utf-8").count("<unk>") == 1
+    scores = read_arpa(tmp_path / "lm.arpa").levels[0].log10_probability
+    assert scores[0] == scores[2:].min()
+
+
+@pytest.mark.parametrize("order", [1, 3])
+def test_no_arc_leads_to_state_0_which_icefall_takes_for_none(order, piece_models, tmp_path):
+    export_model(piece_models[order], "icefall", tmp_path)
+    rows = [line.split() for line in (tmp_path / f"{order}gram.fst.txt").read_text().splitlines()]
+    assert rows[0][0] == "0"
+    assert min(int(row[1]) for row in rows if len(row) > 2) == 1
+    assert {row[0] for row in rows if len(row) == 2} == {row[0] for row in rows}
+
+
 def test_icefall_has_every_piece_and_a_grammar_over_their_ids(pieces, tmp_path):
     kaldifst = pytest.importorskip("kaldifst")
     tokenizer, model = pieces
@@ -70,9 +58,9 @@ def test_icefall_has_every_piece_and_a_grammar_over_their_ids(pieces, tmp_path):
     grammar = kaldifst.compile(text)
     assert grammar.start == 0
     kaldifst.arcsort(grammar, sort_type="olabel")
-    sentence = kaldifst.make_linear_acceptor(tokenizer.encode(TEXT[0]))
+    sentence = kaldifst.make_linear_acceptor(tokenizer.encode("a ház áll itt"))
     path = kaldifst.shortest_path(kaldifst.compose(grammar, sentence))
-    [expected] = model.score([TEXT[0]]).known_log10_probability
+    [expected] = model.score(["a ház áll itt"]).known_log10_probability
     cost = kaldifst.get_linear_symbol_sequence(path)[3].value
     assert cost == pytest.approx(-2.302585 * expected, abs=0.01)
 
@@ -90,24 +78,12 @@ def test_other_pieces_than_the_acoustic_models_are_refused(target, pieces, make_
             export_model(wrong, target, tmp_path, ExportOptions(tokens))
 
 
-def test_pyctcdecode_folder_has_words_in_the_tokens_case(make_model, tmp_path):
-    tokens = AcousticTokens(("<pad>", "<unk>", "|", *"AÁHZK"))
-    model = make_model("left", ["a ház", "a ház-ak"], whole_words=True)
-    export_model(model, "pyctcdecode", tmp_path, ExportOptions(tokens))
-    alphabet = json.loads((tmp_path / "alphabet.json").read_text(encoding="utf-8"))
-    assert alphabet == {"labels": ["", "⁇", " ", *"AÁHZK"], "is_bpe": False}
-    inner = tmp_path / "language_model"
-    assert {path.name for path in inner.iterdir()} == {"attrs.json", "unigrams.txt", "lm.arpa"}
-    words = (inner / "unigrams.txt").read_text(encoding="utf-8").split()
-    assert words == unigrams(inner / "lm.arpa")[3:] == ["A", "HÁZ", "HÁZAK"]
-
-
-@pytest.mark.skipif(not shutil.which("build_binary"), reason="needs KenLM's build_binary")
 @pytest.mark.parametrize("order", [1, 3])
-def test_kenlm_loads_the_binary_model(order, make_model, tmp_path):
+@pytest.mark.parametrize("form", [{}, {"structure": "probing"}, {"quantize": 8}])
+def test_kenlm_loads_the_binary_model(order, form, make_model, tmp_path):
     kenlm = pytest.importorskip("kenlm")
     model = make_model(order=order)
-    export_model(model, "kenlm", tmp_path)
+    export_model(model, "kenlm", tmp_path, ExportOptions(**form))
     [expected] = model.score(["a ház +ak"]).log10_probability
     loaded = kenlm.Model(str(tmp_path / "lm.bin"))
     assert loaded.score("a ház +ak") == pytest.approx(expected, abs=1e-4)
@@ -171,6 +147,9 @@ def with_tokens(symbols):
         ({}, "arpa", ExportOptions(unk="ház"), "--unk"),
         ({}, "kaldi", ExportOptions(unk="two words"), "--unk"),
         ({}, "nemo", ExportOptions(lexicon_free=True), "takes no --lexicon-free"),
+        ({}, "arpa", ExportOptions(quantize=8), "takes no --quantize"),
+        ({}, "kenlm", ExportOptions(structure="probing", quantize=8), "only a trie"),
+        ({}, "onnx", None, "own pieces"),
         ({}, "kaldy", None, "did you mean kaldi"),
     ],
 )
@@ -204,3 +183,23 @@ def test_exporting_again_leaves_no_stale_file_and_keeps_the_users(make_model, le
     export_model(make_model(), "kaldi", tmp_path)
     assert not (tmp_path / "HLG.fst").exists()
     assert (tmp_path / "notes.txt").read_text() == "mine"
+
+
+@pytest.mark.parametrize("target", [name for name, able in TARGETS.items() if not able.neural])
+def test_a_target_takes_what_its_abilities_say(target, pieces, make_model, letters, tmp_path):
+    if TARGETS[target].own_pieces:
+        models, options = [pieces[1]], ExportOptions()
+    else:
+        able, options = TARGETS[target], ExportOptions(letters)
+        shape = {"order": able.max_order or 8, "whole_words": able.whole_words}
+        models = [make_model(style, **shape) for style in STYLES if style in able.markings]
+    for model in models:
+        export_model(model, target, tmp_path, options)
+        [loaded] = tmp_path.glob(abilities_of(target, options.tokens).loads)
+        assert loaded.stat().st_size == loaded_bytes(model, target, options)
+
+
+def test_tokens_that_are_pieces_need_a_model_of_them():
+    tokens = AcousticTokens(("<blk>", "▁a", "b"))
+    needing = {target for target in TARGETS if abilities_of(target, tokens).own_pieces}
+    assert needing == TARGETS.keys() - {"pyctcdecode"}

@@ -1,0 +1,1 @@
+"""Neural models as ONNX graphs, in the shapes that sherpa-onnx loads."""

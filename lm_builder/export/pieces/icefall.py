@@ -1,0 +1,47 @@
+"""icefall and sherpa-onnx's LODR, which step through an FST over piece ids."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from corpora.reserved import UNKNOWN, UNKNOWN_ID
+from corpora.support.errors import InputError
+from lm_builder.export.common import write_arpa_for_kenlm, write_symbols
+from lm_builder.export.kaldi.fst import EPSILON, Fst
+from lm_builder.export.kaldi.grammar import BACKOFF_SYMBOL, grammar_fst
+from lm_builder.export.options import ExportOptions
+from lm_builder.export.pieces.ids import piece_ids
+from lm_builder.export.unit_model import UnitModel
+from lm_builder.export.unknown import with_rare_unknown
+from lm_builder.models.model import Model
+from lm_builder.ngram.model import NgramModel
+from lm_builder.recognition.acoustic.tokens import AcousticTokens
+from lm_builder.recognition.transcripts.utterances import write_lines
+
+
+def export_icefall(model: Model, options: ExportOptions, folder: Path) -> dict[str, Any]:
+    """`Ngram.arpa` over the pieces, and G over their ids as `Ngram.fst.txt`."""
+    units = UnitModel(model)
+    tokens, ids = piece_ids(model, options.tokens, "icefall")
+    names = {unit: tokens.symbols[piece] for unit, piece in ids.items()}
+    ngram = with_rare_unknown(units.renamed(names))
+    write_lines(folder / f"{ngram.order}gram.fst.txt", piece_grammar(ngram, tokens, ids).lines())
+    write_arpa_for_kenlm(ngram, folder / f"{ngram.order}gram.arpa")
+    write_symbols(folder / "tokens.txt", [*tokens.symbols, BACKOFF_SYMBOL])
+    return {"decoder": {"backoff_id": len(tokens.symbols)}}
+
+
+def piece_grammar(ngram: NgramModel, tokens: AcousticTokens, ids: Mapping[int, int]) -> Fst:
+    """G over piece ids. Back-off arcs have the id after the last piece's."""
+    present = set(ids.values())
+    absent = [piece for piece, number in tokens.written.items() if number not in present]
+    if absent:
+        raise InputError(
+            f"the decoder needs every piece in the model, which lacks {len(absent):,}, such as "
+            f"{absent[0]!r}; list all pieces with `ngram train --units`",
+            tokens.path,
+        )
+    # Id 0 is icefall's blank, which as a label would be an epsilon.
+    labels = [ids.get(unit, EPSILON) for unit in range(len(ngram.units))]
+    labels[UNKNOWN_ID] = tokens.symbols.index(UNKNOWN) if UNKNOWN in tokens.symbols else EPSILON
+    return grammar_fst(ngram, labels, len(tokens.symbols))

@@ -1,0 +1,35 @@
+import json
+
+import pytest
+
+from benchmarks.exported_decoders import ctc_beam_decoder
+from lm_builder.export.targets import ExportOptions, export_model
+from lm_builder.recognition.acoustic.tokens import AcousticTokens
+from lm_builder.recognition.search.decoder import Decoder
+from lm_builder.recognition.tuning import Weights
+
+HEARD = "a k[oe]rtben álln[ea]k"
+
+
+@pytest.mark.parametrize("form", [{}, {"structure": "probing"}, {"quantize": 8}])
+@pytest.mark.parametrize("style", ["left", "right", "both", "sentencepiece"])
+def test_its_port_finds_our_decoders_words(style, form, make_model, letters, speak, tmp_path):
+    pytest.importorskip("ctc_beam_decoder")
+    model = make_model(style, whole_words=True)
+    export_model(model, "pyctcdecode", tmp_path, ExportOptions(letters, **form))
+    frames = speak(HEARD, letters)
+    ours = Decoder(model, letters).best(frames, Weights())
+    assert ctc_beam_decoder(tmp_path).decode(frames).split() == ours == ["a", "kertben", "állnak"]
+
+
+def test_the_folder_has_words_in_the_tokens_case(make_model, tmp_path):
+    tokens = AcousticTokens(("<pad>", "<unk>", "|", *"AÁHZK"))
+    model = make_model("left", ["a ház", "a ház-ak"], whole_words=True)
+    export_model(model, "pyctcdecode", tmp_path, ExportOptions(tokens))
+    alphabet = json.loads((tmp_path / "alphabet.json").read_text(encoding="utf-8"))
+    assert alphabet == {"labels": ["", "⁇", " ", *"AÁHZK"], "is_bpe": False}
+    inner = tmp_path / "language_model"
+    assert {path.name for path in inner.iterdir()} == {"attrs.json", "unigrams.txt", "lm.bin"}
+    words = (inner / "unigrams.txt").read_text(encoding="utf-8").split()
+    assert words == ["A", "HÁZ", "HÁZAK"]
+    assert all(f"\0{word}\0".encode() in (inner / "lm.bin").read_bytes() for word in words)
