@@ -14,13 +14,12 @@ from corpora.orthography.rules import PLAIN_RULES, SpellingRules, Spellings
 from corpora.orthography.table import rules_for
 from corpora.orthography.word_edges import ZWJ, ZWNJ, WordEdges
 from corpora.reading.lines import split_tokens
-from corpora.reserved import UNKNOWN
+from corpora.reserved import EVENT_NAME, UNKNOWN
 from corpora.support.settings import Settings, is_stored
 
 SENTENCE_MARKS = re.compile(r"</?s>")
-_EVENT_NAME = r"([^\W\d_][^\s<>\[\].,;:!?]{1,30})"
 # Each starts with a literal, which is far quicker to search for than a choice.
-_EVENTS = {"<": re.compile(f"</?{_EVENT_NAME}>"), "[": re.compile(rf"\[{_EVENT_NAME}\]")}
+_EVENTS = {"<": re.compile(f"</?{EVENT_NAME}>"), "[": re.compile(rf"\[{EVENT_NAME}\]")}
 _DOTLESS_I_LANGUAGES = {"tr", "az", "crh", "gag", "tur", "aze"}
 _INVISIBLE = re.compile(
     r"[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\xad\u061c\u200e\u200f\u202a-\u202e"

@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 
 from pydantic import field_validator
 
-from corpora.reading.formats.sentences import FormatName
+from corpora.reading.formats.readers import FormatName
 from corpora.support.errors import InputError
 from corpora.support.progress import log, progress
 from corpora.support.settings import Settings
@@ -20,7 +20,7 @@ class Download(Settings):
     """A file on the web, known by its checksum."""
 
     url: str
-    """An `http` or `https` address. A name that ends in `.gz`, `.bz2` or `.xz` is decompressed."""
+    """An `http` or `https` address. A name that ends in `.gz`, `.zst` or the like is unpacked."""
     sha256: str
     """The checksum of the file, as `sha256sum` prints it."""
 

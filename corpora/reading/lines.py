@@ -2,8 +2,7 @@
 
 import codecs
 import re
-from collections.abc import Iterator, Sequence
-from itertools import islice
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,7 +11,7 @@ from corpora.support.errors import InputError
 from corpora.support.files import open_input
 
 MAX_LINE_CHARACTERS = 50_000_000
-_BLOCK_BYTES, _BLOCK_LINES = 1 << 22, 20_000
+_BLOCK_BYTES, _BLOCK_CHARACTERS = 1 << 22, 1 << 21
 _NOT_TEXT = re.compile("[\0\ud800-\udfff]")
 # A stray CR is a space, but so many in one line are line ends.
 _CARRIAGE_RETURN_LINES = re.compile(r"\r(?<!\r\r)\r*+(?:[^\r\n]++\r++){9}")
@@ -44,13 +43,20 @@ def read_blocks(path: Source, encoding: str = "utf-8") -> Iterator[TextBlock]:
 
 def in_blocks(sentences: Iterator[tuple[int, str]], path: Source) -> Iterator[TextBlock]:
     """Gather numbered sentences into blocks, with each on one line."""
-    while batch := list(islice(sentences, _BLOCK_LINES)):
-        text = "".join([sentence.replace("\n", " ") + "\n" for _, sentence in batch])
-        block = TextBlock(text, path, batch[0][0], [number for number, _ in batch])
+    while True:
+        numbers, lines, room = [], [], _BLOCK_CHARACTERS
+        for number, sentence in sentences:
+            numbers.append(number)
+            lines.append(sentence.replace("\n", " "))
+            if (room := room - len(sentence) - 1) <= 0:
+                break
+        if not lines:
+            return
+        text = "\n".join(lines) + "\n"
         if found := _NOT_TEXT.search(text):
-            line = block.line_number(text.count("\n", 0, found.start()))
+            line = numbers[text.count("\n", 0, found.start())]
             raise InputError(f"holds {found[0]!r}, which is not text; remove it", path, line)
-        yield block
+        yield TextBlock(text, path, numbers[0], numbers)
 
 
 def _file_blocks(path: Path, encoding: str) -> Iterator[TextBlock]:
@@ -95,7 +101,12 @@ def _file_blocks(path: Path, encoding: str) -> Iterator[TextBlock]:
 
 def read_lines(path: Source, encoding: str = "utf-8") -> Iterator[tuple[int, str]]:
     """Stream `(line number, line)` pairs, without line ends."""
-    for block in read_blocks(path, encoding):
+    return lines_of(read_blocks(path, encoding))
+
+
+def lines_of(blocks: Iterable[TextBlock]) -> Iterator[tuple[int, str]]:
+    """The numbered lines of what `read_blocks` gives."""
+    for block in blocks:
         yield from enumerate(block.text[:-1].split("\n"), block.first_line)
 
 

@@ -3,6 +3,7 @@
 import bz2
 import gzip
 import hashlib
+import importlib
 import json
 import lzma
 import os
@@ -17,13 +18,14 @@ from typing import IO, Any, cast
 from corpora.support.errors import InputError
 
 STANDARD_STREAM = Path("-")
-COMPRESSED_SUFFIXES = (".gz", ".bz2", ".xz")
+COMPRESSED_SUFFIXES = (".gz", ".bz2", ".xz", ".zst")
 _unfinished: set[Path] = set()
 
 
 @contextmanager
 def open_input(path: Path) -> Iterator[IO[bytes]]:
     """Open a file, or `-`, for reading bytes; decompress by extension."""
+    damage = _zstd().ZstdError if path.suffix == ".zst" else lzma.LZMAError
     try:
         with nullcontext(sys.stdin.buffer) if path == STANDARD_STREAM else path.open("rb") as raw:
             if path.suffix in COMPRESSED_SUFFIXES:
@@ -33,7 +35,7 @@ def open_input(path: Path) -> Iterator[IO[bytes]]:
                 yield raw
     except FileNotFoundError as error:
         raise InputError("no such file; check the path", error.filename) from error
-    except (OSError, EOFError, lzma.LZMAError, zlib.error) as error:
+    except (OSError, EOFError, damage, zlib.error) as error:
         if isinstance(error, OSError) and error.errno:
             raise
         raise InputError(
@@ -46,8 +48,22 @@ def _compressed(raw: IO[bytes], suffix: str, mode: str) -> IO[bytes]:
     if suffix == ".gz":
         # No name and no time in the header: equal content gives equal files.
         return cast(IO[bytes], gzip.GzipFile("", mode, 4, raw, mtime=0))
+    if suffix == ".zst":
+        return _zstandard(raw, mode)
     opener: Any = bz2.BZ2File if suffix == ".bz2" else lzma.LZMAFile
     return cast(IO[bytes], opener(raw, mode))
+
+
+def _zstandard(raw: IO[bytes], mode: str) -> IO[bytes]:
+    zstd = _zstd()
+    # Large dumps are packed with `--long=31`.
+    options = {zstd.DecompressionParameter.window_log_max: 31} if mode == "rb" else None
+    return cast(IO[bytes], zstd.ZstdFile(raw, mode, options=options))
+
+
+def _zstd() -> Any:
+    package = "compression" if sys.version_info >= (3, 14) else "backports"
+    return importlib.import_module(f"{package}.zstd")
 
 
 @contextmanager

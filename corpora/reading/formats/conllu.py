@@ -7,7 +7,6 @@ from dataclasses import dataclass, field
 from corpora.reading.in_memory import Source
 from corpora.reading.lines import read_lines
 from corpora.support.errors import InputError
-from corpora.support.settings import nearest
 
 STANDARD_COLUMNS = (
     "ID", "FORM", "LEMMA", "UPOS", "XPOS", "FEATS", "HEAD", "DEPREL", "DEPS", "MISC",
@@ -29,6 +28,8 @@ class ConlluSentence:
         number, first = self.rows[0]
         name = column.upper()
         if name not in first:
+            from corpora.support.settings import nearest  # It is slow to import.
+
             raise InputError(
                 f"there is no column {name}; {nearest(name, first)}", self.path, number
             )

@@ -1,4 +1,4 @@
-"""JSON Lines: NeMo manifests, and Lhotse supervisions and cuts."""
+"""JSON Lines: NeMo manifests, Lhotse supervisions and cuts, and documents."""
 
 import json
 import re
@@ -9,13 +9,23 @@ from corpora.reading.in_memory import Source
 from corpora.reading.lines import read_lines
 from corpora.support.errors import InputError
 
+_UTTERANCE_KEYS = {"audio_filepath", "recording_id", "duration"}
+"""Without these, an object is a document, whose line ends part paragraphs."""
 _NOT_TEXT = re.compile("[\0\ud800-\udfff]")
 
 
 def json_sentences(path: Source, encoding: str, key: str | None) -> Iterator[tuple[int, str]]:
     """The text of each object, or of each supervision in it, with its line number."""
-    for number, text, _ in json_records(read_lines(path, encoding), path, key):
-        yield number, text
+    for number, text, record in json_records(read_lines(path, encoding), path, key):
+        if "\n" in text and _UTTERANCE_KEYS.isdisjoint(record):
+            yield from ((number, line) for line in paragraphs(text))
+        else:
+            yield number, text
+
+
+def paragraphs(document: str) -> list[str]:
+    """The lines of a document that hold something, or one empty line."""
+    return [line for line in document.split("\n") if line and not line.isspace()] or [""]
 
 
 def json_records(

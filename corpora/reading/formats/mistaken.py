@@ -3,57 +3,47 @@
 import csv
 import re
 from collections import Counter
-from collections.abc import Iterator
-from itertools import pairwise
+from itertools import islice, pairwise
 
 from corpora.reading.formats.conllu import STANDARD_COLUMNS
 from corpora.reading.formats.tables import CSV_DELIMITERS, TEXT_HEADINGS, headings
-from corpora.reading.lines import TextBlock
-from corpora.support.errors import InputError
+from corpora.reading.transcripts.ids import NUMERAL, guess_ids
+from corpora.reading.transcripts.telling import marked_format
 
 _SAMPLE_CHARACTERS, _SAMPLE_LINES = 100_000, 200
 _NEARLY_ALL = 0.9
+_MARKED_FORMATS = {
+    "jsonl": "JSON Lines",
+    "trn": "an sclite transcript, with an (id) at the end of each line",
+    "stm": "an sclite transcript with times",
+    "ctm": "a CTM file, with one timed word on each line",
+}
 
 _ARPA = re.compile(r"^[ \t]*\\data\\\s+ngram\s+1\s*=", re.MULTILINE)
-_JSON = re.compile(r'\s*+\[?\s*+\{\s*+"[^"\n]*+"\s*+:')
-_FIRST_FIELD = re.compile(r'"?([^\W_][\w./-]*+)"?([\s,;|]|$)')
-# Verse and section numbers, dates, and numerals with an ending, as in "1990-ben".
-_NUMERAL = re.compile(r"[0-9]{1,4}(?:[.:/-][0-9]{1,4})*+[.:)]?(?:-?[^\W\d_]++)*+")
-_PADDED_NUMBER = re.compile(r"(?<![0-9.])0[0-9]{2}")
-_LIST_MARK = re.compile(rf"^(?:[^\w\t]{{1,2}}|\w[.)]|{_NUMERAL.pattern})\t")
+_LIST_MARK = re.compile(rf"^(?:[^\w\t]{{1,2}}|\w[.)]|{NUMERAL.pattern})\t")
 _COLUMN_NAME = re.compile(r"[^\W\d][\w.-]*|")
 
 
-def refuse_other_formats(blocks: Iterator[TextBlock]) -> Iterator[TextBlock]:
-    """Pass plain text on. The first lines decide."""
-    for block in blocks:
-        if found := other_format(block.text):
-            raise InputError(
-                f"looks like {found}. If it is plain text, set `format: text` (--format text)",
-                block.path,
-            )
-        yield block
-        if not block.text.isspace():
-            break
-    yield from blocks
+def first_lines(text: str) -> list[str]:
+    """The lines by which a format is told: stripped, and none of them blank."""
+    lines = (line.lstrip("\ufeff").strip() for line in text[:_SAMPLE_CHARACTERS].split("\n"))
+    return list(islice(filter(None, lines), _SAMPLE_LINES))
 
 
 def other_format(text: str) -> str | None:
     """What the start of a text is and what to do about it; nothing for plain text."""
-    sample = text[:_SAMPLE_CHARACTERS]
-    lines = [line.strip() for line in sample.split("\n") if line.strip()][:_SAMPLE_LINES]
-    if not lines:
+    if not (lines := first_lines(text)):
         return None
-    if _ARPA.search(sample):
+    if _ARPA.search(text, 0, _SAMPLE_CHARACTERS):
         return "an ARPA language model, not text; give the text that it was trained on"
-    if _JSON.match(sample):
-        return _advice("JSON Lines", "jsonl")
+    if name := marked_format(lines):
+        return _advice(_MARKED_FORMATS[name], name)
     if is_conllu(lines):
         return _advice("CoNLL-U", "conllu")
     if _is_word_counts(lines):
         return _advice("a word-count list, which trains segmenters only", "counts")
     delimiter = _header_delimiter(lines)
-    after_id = _separator_after_ids(lines)
+    after_id = guess_ids(lines).separator
     if not delimiter and after_id.isspace() and not _has_tab_columns(lines, at_least=2):
         return _advice("a Kaldi text file, with an utterance id on each line", "kaldi")
     if delimiter == "\t" or (not delimiter and _has_tab_columns(lines, at_least=1)):
@@ -119,21 +109,3 @@ def _has_tab_columns(lines: list[str], at_least: int) -> bool:
     rows = lines if is_numbered_table else [_LIST_MARK.sub("", line) for line in lines]
     tabs, count = Counter(row.count("\t") for row in rows).most_common(1)[0]
     return tabs >= at_least and _nearly_all(count, lines)
-
-
-def _separator_after_ids(lines: list[str]) -> str:
-    """What follows the first field, if that is a different id on nearly every line."""
-    fields = [found for found in map(_FIRST_FIELD.match, lines) if found and _is_id(found[1])]
-    ids = {field[1] for field in fields}
-    if len(ids) < 2 or not _nearly_all(len(ids), lines):
-        return ""
-    # A few words with digits, such as "mp3" and "B12", are ids only if they share a pattern.
-    if len(ids) < 5 and len({re.sub(r"[0-9]+", "0", name) for name in ids}) > 1:
-        return ""
-    return Counter(field[2] for field in fields).most_common(1)[0][0]
-
-
-def _is_id(field: str) -> bool:
-    if _NUMERAL.fullmatch(field):
-        return bool(_PADDED_NUMBER.search(field))
-    return bool(re.search(r"[0-9_]", field))

@@ -10,7 +10,6 @@ from unicodedata import normalize
 from corpora.reading.in_memory import Source
 from corpora.reading.lines import read_lines
 from corpora.support.errors import InputError
-from corpora.support.settings import nearest
 
 TEXT_HEADINGS = ("sentence", "text", "transcript", "transcription")
 CSV_DELIMITERS = ",;\t|"
@@ -136,6 +135,8 @@ def _named_layout(
     listed = ", ".join(headings(line, max(delimiters, key=line.count)))
     remedy = f"set `column` to one of {listed:.200}"
     if column is not None:
+        from corpora.support.settings import nearest  # It is slow to import.
+
         remedy = f"{nearest(wanted[0], listed.split(', ')):.200}"
     if delimiters == "\t" and "\t" not in line:
         remedy = "this line has no tab, so try `format: csv`"

@@ -106,6 +106,22 @@ def test_column_chooses_the_text(read, layout, column, content):
     assert read(content, layout, column) == ["ház"]
 
 
+@pytest.mark.parametrize(
+    ("content", "expected"),
+    [
+        ("1;Igen, jövök.\n", ["igen jövök"]),
+        ("1;Igen,jövök.\n2;Nem.\n3;Jó.\n", ["igen jövök", "nem", "jó"]),
+        ("1,Igen; jövök.\n", ["igen jövök"]),
+        ('1;"Igen,jövök."\n', ["igen jövök"]),
+        ("1\tIgen,jövök.\n", ["igen jövök"]),
+        ("LJ001-0001|Printing, in the only sense\n", ["printing in the only sense"]),
+        ('LJ1|"Open, it\nLJ2|ends" here\nLJ3|"a | b"\n', ["open it", "ends here", "a | b"]),
+    ],
+)
+def test_a_table_with_no_header_gives_the_whole_cell(read, content, expected):
+    assert read(content, "csv", 2) == expected
+
+
 @given(st.lists(st.text('aő ,;"\n\t', max_size=8), max_size=4), st.sampled_from(",;\t|"))
 def test_csv_is_read_as_the_csv_module_writes_it(read, cells, delimiter):
     written = io.StringIO()
@@ -134,6 +150,7 @@ LONG = "a" * 2000
         ("csv", None, "kind,words\ntext,a\ntext,b\n", "line 1: no column is named"),
         ("csv", "sentense", "id,sentence\n1,a\n", "did you mean sentence"),
         ("csv", None, "text,sentence\na,b\n", "text and sentence may each hold"),
+        ("csv", 2, "1;3,5 kg\n", "the separator may be ',' or ';'"),
         ("csv", 0, "a,b\n", "columns count from 1"),
         ("tsv", None, "id,text\n1,a\n", "try `format: csv`"),
         ("tsv", None, "id\ttext\tage\n1\ta\nb\t30\n", "line 2: a line end parts this row"),

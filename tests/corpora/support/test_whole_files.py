@@ -1,6 +1,8 @@
 import bz2
 import gzip
+import importlib
 import lzma
+import sys
 
 import pytest
 
@@ -8,7 +10,10 @@ from corpora.support.errors import InputError
 from corpora.support.files import atomic_folder, open_input, open_output, write_text
 from corpora.support.stored import Stored
 
-CODECS = {".gz": gzip, ".bz2": bz2, ".xz": lzma}
+zstd = importlib.import_module(
+    "compression.zstd" if sys.version_info >= (3, 14) else "backports.zstd"
+)
+CODECS = {".gz": gzip, ".bz2": bz2, ".xz": lzma, ".zst": zstd}
 
 
 def read(path):
