@@ -9,7 +9,7 @@ from pydantic import Field
 
 from corpora.support.errors import InputError
 from corpora.support.settings import InputFile
-from segmentation.gold.reader import Analysis, GoldWord, read_gold
+from segmentation.gold.reader import GoldAnalysis, GoldWord, read_gold
 from segmentation.gold.scores import score_cuts
 from segmentation.segmenter import BoundedSettings, Segmenter, TrainingWords
 
@@ -22,7 +22,7 @@ OTHER_LABEL = "?"
 class Examples:
     """The gold that a method learns from."""
 
-    train: list[tuple[str, Analysis]]
+    train: list[tuple[str, GoldAnalysis]]
     """Each distinct analysis of each word, once."""
     dev: list[GoldWord]
     """Only words that are not in `train`; empty without a dev file."""
