@@ -2,14 +2,15 @@
 
 import base64
 import shlex
+from collections.abc import Callable
 from pathlib import Path
 
-import jinja2
-
 from corpora.support.files import write_text
-from lm_builder.report.columns import columns, rounded, short, size_of
+from lm_builder.report.columns import columns, rounded, short, table_rows
 from lm_builder.report.plots import draw_plots
 from lm_builder.report.results import Results, Row
+from lm_builder.report.templates import render
+from lm_builder.report.verdict import acoustic_model_wins, reason_for_best
 
 REPORT_FILE = "report.html"
 
@@ -19,36 +20,29 @@ def write_report(results: Results, folder: Path) -> None:
     plots = draw_plots(results)
     for plot in plots:
         write_text(folder / "plots" / f"{plot.name}.svg", plot.svg)
-    ranked = sorted(results.rows, key=lambda row: row.dev.word_perplexity)
+    ranked = results.ranked
     best = results.best_row
     for_decoder = next((row for row in ranked if row.ngrams and not row.parameters), None)
-    tied = [row for row in ranked if row.tied_with_best and size_of(row) < size_of(best)]
     cuts = {" ".join(row.name_parts[:2]): row for row in results.rows}
-    environment = jinja2.Environment(
-        loader=jinja2.PackageLoader(__package__ or "", "."),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    environment.filters |= {
+    filters: dict[str, Callable[..., str]] = {
         "rounded": rounded,
         "short": short,
         "size": _size,
         "quoted": shlex.quote,
-        "grouped": "{:,}".format,
         "percent": "{:.2%}".format,
         "base64": lambda svg: base64.b64encode(svg.encode()).decode(),
     }
-    page = environment.get_template(REPORT_FILE).render(
+    page = render(
+        Path(__file__).with_name(REPORT_FILE),
+        filters,
         results=results,
         corpus=results.corpus,
-        rows=ranked,
+        rows=table_rows(results),
+        acoustic_model_wins=acoustic_model_wins(results),
+        reason=reason_for_best(results),
         best=best,
         for_decoder=for_decoder,
-        smaller=min(tied, key=size_of, default=None),
         word_model=next((row for row in ranked if row.segmenter["type"] == "word"), None),
-        subword_model=next((row for row in ranked if row.segmenter["type"] != "word"), None),
         columns=columns(results),
         plots=plots,
         cuts=cuts,

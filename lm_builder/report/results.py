@@ -1,10 +1,12 @@
 """The results of a run, and their stored form, `results.json`."""
 
+import math
 from pathlib import Path
 from typing import Any
 
 from corpora.support.settings import Settings
 from corpora.support.stored import Stored
+from lm_builder.evaluation.best_model import MAX_OOV_RATE, Criterion
 from lm_builder.evaluation.measures import Measures
 
 RESULTS_FILE = "results.json"
@@ -31,8 +33,9 @@ class Row(Settings):
     word_perplexity_interval: tuple[float, float]
     """The 95% bootstrap interval on test."""
     tied_with_best: bool
-    """A paired test on the test text cannot tell this row from the best one."""
+    """This row qualifies, and a paired test on dev cannot tell it from the leading one."""
     boundary_f1: float | None = None
+    dev_wer: float | None = None
     wer: float | None = None
     asr: dict[str, Any] | None = None
     training: dict[str, Any]
@@ -46,11 +49,22 @@ class Row(Settings):
         return self.name.split("_")
 
 
+class AcousticModel(Settings):
+    """The acoustic model alone, decoded greedily: what a language model has to beat."""
+
+    beaten: bool
+    """Whether any row has a lower WER on dev."""
+    dev_wer: float
+    wer: float
+
+
 class Results(Stored):
     """What a run found."""
 
+    acoustic_model: AcousticModel | None = None
     best: str
-    """The name of the row with the lowest word perplexity on dev."""
+    """The name of the row that `choose_best` took."""
+    chosen_by: Criterion = "word_perplexity"
     rows: list[Row]
     failures: dict[str, str]
     """The cause for each row that failed, in whole or in part."""
@@ -60,6 +74,17 @@ class Results(Stored):
     def best_row(self) -> Row:
         """The row that `best` names."""
         return next(row for row in self.rows if row.name == self.best)
+
+    @property
+    def ranked(self) -> list[Row]:
+        """The best row, then those that qualify in the order of the rule, then the others."""
+
+        def place(row: Row) -> tuple[bool, float, float, float]:
+            wer = math.inf if row.dev_wer is None else row.dev_wer
+            oov_rate = max(row.dev.oov_rate, MAX_OOV_RATE)
+            return row.name != self.best, wer, oov_rate, row.dev.word_perplexity
+
+        return sorted(self.rows, key=place)
 
     def as_dict(self) -> dict[str, Any]:
         """The content of `results.json`. A row leaves out the figures that it lacks."""

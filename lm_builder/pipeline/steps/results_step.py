@@ -7,17 +7,18 @@ from typing import Any
 
 from corpora.support.files import write_text
 from corpora.tokens import Floats
-from lm_builder.evaluation.bootstrap import interval, paired_p_value, resampled_ratios
+from lm_builder.evaluation.best_model import Candidate, Choice, choose_best
+from lm_builder.evaluation.bootstrap import interval, resampled_ratios
 from lm_builder.pipeline.engine.cache import seconds_of
 from lm_builder.pipeline.engine.step import Step
 from lm_builder.pipeline.plan import PlannedRow, steps_for
 from lm_builder.pipeline.steps.corpus_step import CorpusStep
 from lm_builder.pipeline.steps.model_steps import ModelStep
 from lm_builder.report.columns import as_tsv
-from lm_builder.report.results import RESULTS_FILE, Results, Row
+from lm_builder.report.results import RESULTS_FILE, AcousticModel, Results, Row
 
 MODELS_FOLDER = "models"
-_SIGNIFICANCE = 0.05
+_BY_UTTERANCE = ("dev_errors", "dev_words")
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,6 +29,7 @@ class ResultsStep(Step):
     rows: Sequence[PlannedRow]
     failures: Mapping[str, str]
     kind = "results"
+    version = 2
 
     def inputs(self) -> Any:
         return [[row.name for row in self.rows], self.failures]
@@ -38,13 +40,21 @@ class ResultsStep(Step):
     def compute(self, folder: Path) -> None:
         from lm_builder.report.page import write_report
 
-        on_dev = [row.model.summary()["dev"]["word_perplexity"] for row in self.rows]
-        best = on_dev.index(min(on_dev))
-        scores = [row.model.sentence_scores() for row in self.rows]
+        choice = choose_row(self.rows)
+        asr = _any_asr(self.rows)
+        scores = [row.model.sentence_scores("test") for row in self.rows]
         costs = resampled_ratios([-totals for totals, _ in scores], scores[0][1])
         results = Results(
-            best=self.rows[best].name,
-            rows=[_row(row, own, costs[best]) for row, own in zip(self.rows, costs, strict=True)],
+            acoustic_model=AcousticModel(
+                beaten=bool(choice.beats_acoustic_model),
+                dev_wer=asr["dev_greedy_wer"],
+                wer=asr["greedy_wer"],
+            )
+            if asr
+            else None,
+            best=choice.best,
+            chosen_by=choice.criterion,
+            rows=[_row(row, own, choice) for row, own in zip(self.rows, costs, strict=True)],
             failures=dict(self.failures),
             corpus=self.corpus.summary(),
         )
@@ -53,7 +63,33 @@ class ResultsStep(Step):
         write_report(results, folder)
 
 
-def _row(planned: PlannedRow, costs: Floats, best_costs: Floats) -> Row:
+def choose_row(rows: Sequence[PlannedRow]) -> Choice:
+    """Apply the rule for the best model to rows whose steps have run."""
+    asr = _any_asr(rows)
+    acoustic_errors = round(asr["dev_greedy_wer"] * sum(asr["dev_words"])) if asr else None
+    return choose_best(list(map(candidate_of, rows)), acoustic_errors)
+
+
+def candidate_of(row: PlannedRow) -> Candidate:
+    """What the rule needs to know of a row whose steps have run."""
+    summary = row.model.summary()
+    orders = [count for count in summary.get("ngrams_by_order", ()) if count]
+    return Candidate(
+        name=row.name,
+        log10_probabilities=row.model.sentence_scores("dev")[0],
+        oov_rate=summary["dev"]["oov_rate"],
+        order=None if "parameters" in summary else len(orders),
+        size=summary.get("ngrams", 0) + summary.get("parameters", 0),
+        word_errors=row.asr.summary()["dev_errors"] if row.asr else None,
+    )
+
+
+def _any_asr(rows: Sequence[PlannedRow]) -> dict[str, Any] | None:
+    """All rows decode the same emissions, so any of them gives the acoustic model's figures."""
+    return next((row.asr.summary() for row in rows if row.asr), None)
+
+
+def _row(planned: PlannedRow, costs: Floats, choice: Choice) -> Row:
     step = planned.model
     summary, units = step.summary(), step.units.summary()
     asr = planned.asr.summary() if planned.asr else None
@@ -72,10 +108,11 @@ def _row(planned: PlannedRow, costs: Floats, best_costs: Floats) -> Row:
         bytes=sum(file.stat().st_size for file in step.model_folder.rglob("*") if file.is_file()),
         seconds=_training_seconds(step),
         word_perplexity_interval=interval(10**costs),
-        tied_with_best=paired_p_value(costs, best_costs) > _SIGNIFICANCE,
+        tied_with_best=planned.name in choice.tied,
         boundary_f1=planned.gold.boundary_f1() if planned.gold else None,
+        dev_wer=asr["dev_wer"] if asr else None,
         wer=asr["wer"] if asr else None,
-        asr=asr,
+        asr={key: asr[key] for key in asr if key not in _BY_UTTERANCE} if asr else None,
         training=summary,
         segmentation={key: units[key] for key in ("samples", "commonest_oov", "unseen_characters")},
         **sizes_and_measures,

@@ -36,7 +36,7 @@ def finished(recipe_for, tmp_path_factory):
     recipe = recipe_for(
         {"type": "word", "vocab_size": [95, 2000]},
         {"type": "char"},
-        corpus={**held, "normalize": {"drop_punctuation": False}},
+        corpus={**held, "normalize": {"drop_punctuation": False, "drop_events": False}},
     )
     return out, run(recipe, out)
 
