@@ -1,17 +1,26 @@
 """Word and character error rates, with their uncertainty."""
 
+import math
 from collections.abc import Sequence, Set
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass, field
+from itertools import chain
 from typing import Any
 
-import jiwer
 import numpy as np
 from numpy.typing import NDArray
+from rapidfuzz.distance import Levenshtein
 
-from lm_builder.evaluation.bootstrap import interval, paired_p_value, resampled_ratios
-from lm_builder.recognition.transcripts.utterances import Words
+from corpora.support.errors import InputError
+from lm_builder.evaluation.alignment import CORRECT, Texts, align
+from lm_builder.evaluation.bootstrap import SIGNIFICANCE, interval, paired_p_value, resampled_ratios
+from lm_builder.evaluation.errors.analysis import ErrorAnalysis
 
 Counts = NDArray[np.int64]
+
+_Z = 1.96
+_FEW_DIFFERENCES = 10
+_UNSEEN_ERRORS = 3
+"""What is never seen may, with 95% confidence, have an expected count of up to three."""
 
 
 @dataclass(frozen=True)
@@ -23,11 +32,20 @@ class Comparison:
     """The first system's WER minus this one's."""
     difference_interval: tuple[float, float]
     p_value: float
+    better: int
+    """The utterances in which the first system makes fewer errors."""
+    worse: int
+    analysis: ErrorAnalysis = field(repr=False, compare=False)
+
+    @property
+    def is_significant(self) -> bool:
+        """Whether the utterances tell the systems apart, at the 5% level."""
+        return self.p_value <= SIGNIFICANCE
 
 
 @dataclass(frozen=True)
 class ErrorRates:
-    """Rates are fractions; intervals are 95% bootstrap intervals over utterances."""
+    """Rates are fractions; intervals are 95% intervals."""
 
     wer: float
     wer_interval: tuple[float, float]
@@ -39,98 +57,118 @@ class ErrorRates:
     deletions: int
     insertions: int
     utterances: int
+    analysis: ErrorAnalysis = field(repr=False, compare=False)
+    """The errors by utterance, speaker and kind, the confusions and the alignments."""
     oracle_wer: float | None = None
     oov_words: int | None = None
     """Running reference words that are not known."""
     oov_recovered: int | None = None
+    missing_utterances: int | None = None
+    """Utterances that had no hypothesis, and count as deleted."""
+    normalized_wer: float | None = None
+    """Without case and punctuation, if only one side has them."""
     against: Comparison | None = None
 
     def as_json(self) -> dict[str, Any]:
         """The measures that were asked for."""
-        return {key: value for key, value in asdict(self).items() if value is not None}
+        return _figures(self) | ({"against": _figures(self.against)} if self.against else {})
 
 
-def word_errors(references: Sequence[Words], hypotheses: Sequence[Words]) -> Counts:
-    """The edit distance of each pair."""
-    return _errors_of(_align(references, hypotheses))
+def word_errors(references: Texts, hypotheses: Texts) -> Counts:
+    """The errors of each pair, as sclite counts them. One call for many pairs is the cheapest."""
+    paths = align(references, hypotheses)
+    return np.array([len(path) - path.count(CORRECT) for path in paths], np.int64)
 
 
 def error_rates(
-    references: Sequence[Words],
-    hypotheses: Sequence[Words],
-    nbest: Sequence[Sequence[Words]] | None = None,
+    references: Texts,
+    hypotheses: Texts,
+    nbest: Sequence[Texts] | None = None,
     known: Set[str] | None = None,
-    against: Sequence[Words] | None = None,
+    against: Texts | None = None,
 ) -> ErrorRates:
-    """Score hypotheses. `nbest` adds the oracle, `known` OOV words, `against` a paired test."""
-    aligned = _align(references, hypotheses)
-    errors, lengths = _errors_of(aligned), list(map(len, references))
-    words = sum(lengths)
-    oracle = oov_words = oov_recovered = None
-    if nbest is not None:
-        pairs = zip(references, nbest, strict=True)
-        fewest = [word_errors([truth] * len(listed), listed).min() for truth, listed in pairs]
-        oracle = int(sum(fewest)) / words
-    if known is not None:
-        oov_words = sum(word not in known for reference in references for word in reference)
-        oov_recovered = sum(word not in known for word in _recognised_words(aligned))
+    """Score lists of words. `nbest` adds the oracle, `known` OOV words, `against` a paired test."""
+    names = [str(number) for number in range(1, len(references) + 1)]
+    other = None if against is None else ErrorAnalysis(names, references, against, known=known)
+    return rates_of(ErrorAnalysis(names, references, hypotheses, known=known), nbest, other)
+
+
+def rates_of(
+    system: ErrorAnalysis, nbest: Sequence[Texts] | None = None, other: ErrorAnalysis | None = None
+) -> ErrorRates:
+    """Add up the errors of a system."""
+    total = system.total
+    if total.wer is None:
+        raise InputError("the references hold no words, so there is no error rate")
+    oov_words = oov_recovered = None
+    if system.known is not None:
+        oov_words = sum(map(system.is_oov, chain.from_iterable(system.references)))
+        oov_recovered = sum(map(system.is_oov, system.recognised_words()))
+    low, high = interval(resampled_ratios(_errors(system), system.counts[:, 0])[0])
+    least, most = _wilson_interval(total.errors, total.words)
     return ErrorRates(
-        wer=int(errors.sum()) / words,
-        wer_interval=interval(resampled_ratios(errors, lengths)[0]),
-        cer=jiwer.process_characters(_joined(references), _joined(hypotheses)).cer,
-        words=words,
-        errors=int(errors.sum()),
-        substitutions=aligned.substitutions,
-        deletions=aligned.deletions,
-        insertions=aligned.insertions,
-        utterances=len(references),
-        oracle_wer=oracle,
+        wer=total.wer,
+        wer_interval=(min(low, least), max(high, most)),
+        cer=_character_error_rate(system),
+        errors=total.errors,
+        **total._asdict(),
+        analysis=system,
+        oracle_wer=None if nbest is None else _fewest_errors(system, nbest) / total.words,
         oov_words=oov_words,
         oov_recovered=oov_recovered,
-        against=None if against is None else _compare(errors, references, against),
+        against=None if other is None else _compare(system, other),
     )
 
 
-def _compare(errors: Counts, references: Sequence[Words], other: Sequence[Words]) -> Comparison:
-    other_errors, lengths = word_errors(references, other), list(map(len, references))
-    ours, theirs = resampled_ratios([errors, other_errors], lengths)
-    return Comparison(
-        wer=int(other_errors.sum()) / sum(lengths),
-        difference=int(errors.sum() - other_errors.sum()) / sum(lengths),
-        difference_interval=interval(ours - theirs),
-        p_value=paired_p_value(ours, theirs),
-    )
+def _errors(system: ErrorAnalysis) -> Counts:
+    errors: Counts = system.counts[:, 1:].sum(axis=1)
+    return errors
 
 
-def _joined(texts: Sequence[Words]) -> list[str]:
-    return [" ".join(words) for words in texts]
+def _wilson_interval(errors: int, words: int) -> tuple[float, float]:
+    """The interval if words were independent. A bootstrap of few utterances is narrower still."""
+    trials = max(words, errors)
+    spread = _Z * math.sqrt(errors * (trials - errors) / trials + _Z**2 / 4)
+    scale = trials / words / (trials + _Z**2)
+    middle = errors + _Z**2 / 2
+    return max(middle - spread, 0) * scale, (middle + spread) * scale
 
 
-def _align(references: Sequence[Words], hypotheses: Sequence[Words]) -> jiwer.WordOutput:
-    # jiwer's default would also strip Unicode spaces, which may be part of a word.
-    split = jiwer.ReduceToListOfListOfWords()
-    return jiwer.process_words(_joined(references), _joined(hypotheses), split, split)
+def _character_error_rate(system: ErrorAnalysis) -> float:
+    errors = characters = 0
+    for reference, hypothesis in zip(system.references, system.hypotheses, strict=True):
+        said = " ".join(reference)
+        errors += Levenshtein.distance(said, " ".join(hypothesis), score_hint=len(said) // 16)
+        characters += len(said)
+    return errors / characters
 
 
-def _errors_of(aligned: jiwer.WordOutput) -> Counts:
-    return np.array(
-        [
-            sum(
-                max(run.ref_end_idx - run.ref_start_idx, run.hyp_end_idx - run.hyp_start_idx)
-                for run in runs
-                if run.type != "equal"
-            )
-            for runs in aligned.alignments
-        ],
-        np.int64,
-    )
-
-
-def _recognised_words(aligned: jiwer.WordOutput) -> list[str]:
-    return [
-        word
-        for reference, runs in zip(aligned.references, aligned.alignments, strict=True)
-        for run in runs
-        if run.type == "equal"
-        for word in reference[run.ref_start_idx : run.ref_end_idx]
+def _fewest_errors(system: ErrorAnalysis, nbest: Sequence[Texts]) -> int:
+    sizes = np.array(list(map(len, nbest)))
+    repeated = [
+        said for said, size in zip(system.references, sizes, strict=True) for _ in range(size)
     ]
+    errors = word_errors(repeated, list(chain.from_iterable(nbest)))
+    return int(np.minimum.reduceat(errors, sizes.cumsum() - sizes).sum())
+
+
+def _compare(system: ErrorAnalysis, other: ErrorAnalysis) -> Comparison:
+    ours, theirs, words = _errors(system), _errors(other), system.total.words
+    other_wer = other.total.errors / max(other.total.words, 1)
+    difference = system.total.errors / words - other_wer
+    gaps = ours - theirs
+    p_value = paired_p_value(ours, theirs)
+    low, high = interval(resampled_ratios(gaps, system.counts[:, 0])[0])
+    if np.count_nonzero(gaps) < _FEW_DIFFERENCES:
+        # Resampling a handful of differences cannot show how much they vary.
+        spread = max(_Z * math.sqrt(np.square(gaps).sum()), _UNSEEN_ERRORS) / words
+        low, high = min(low, difference - spread), max(high, difference + spread)
+    if p_value > SIGNIFICANCE:
+        low, high = min(low, 0.0), max(high, 0.0)
+    better, worse = int((gaps < 0).sum()), int((gaps > 0).sum())
+    return Comparison(other_wer, difference, (low, high), p_value, better, worse, other)
+
+
+def _figures(record: ErrorRates | Comparison) -> dict[str, Any]:
+    fields = vars(record).items()
+    return {key: value for key, value in fields if isinstance(value, int | float | tuple)}

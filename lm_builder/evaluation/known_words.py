@@ -1,32 +1,65 @@
 """Word lists, against which a recognizer's words are checked."""
 
+import os
 from collections import Counter
 from collections.abc import Iterable, Set
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 from unicodedata import normalize
 
-from corpora.normalize import Normalizer
-from corpora.reading.lines import read_blocks, split_tokens
+from corpora.reading.in_memory import LinesInMemory, Source, as_source
+from corpora.reading.lines import read_blocks
 from corpora.reserved import UNKNOWN
 from corpora.support.errors import InputError
+from lm_builder.recognition.transcripts.utterances import without_events
+
+if TYPE_CHECKING:
+    from corpora.normalize import Normalizer
+
+Vocabulary = Path | str | Iterable[Any] | None
+"""A file, a list of `Path`s, or the words themselves."""
 
 
-def read_known_words(paths: Iterable[Path]) -> set[str]:
+def word_lists_of(vocabulary: Vocabulary) -> list[Source]:
+    """The files of a vocabulary, or its words in memory."""
+    if vocabulary is None:
+        return []
+    if isinstance(vocabulary, str | os.PathLike):
+        return [as_source(vocabulary, "vocabulary")]
+    items = list(vocabulary)
+    if all(isinstance(item, os.PathLike) or _names_a_file(item) for item in items):
+        return list(map(Path, items))
+    return [LinesInMemory(items, "vocabulary")]
+
+
+def read_known_words(
+    word_lists: Iterable[Source], normalizer: "Normalizer | None" = None
+) -> set[str]:
     """Every word of these word lists or texts, as written and as normalised."""
+    from corpora.normalize import Normalizer
+
+    normalizer = normalizer or Normalizer()
     known: set[str] = set()
-    for path in paths:
-        tokens = {token for block in read_blocks(path) for token in split_tokens(block.text)}
+    for source in word_lists:
+        tokens = {token for block in read_blocks(source) for token in block.text.split()}
         if not tokens:
-            raise InputError("holds no words; give a word list or a text", path)
+            raise InputError("holds no words; give a word list or a text", source)
         listed = "\n".join(tokens)
-        known.update(split_tokens(normalize("NFC", listed)), Normalizer().words(listed))
+        known.update(normalize("NFC", listed).split(), normalizer.normalize(listed).split())
     return known
 
 
-def unknown_words(words: Counter[str], known: Set[str]) -> list[tuple[str, int]]:
+def words_outside(words: Counter[str], known: Set[str]) -> list[tuple[str, int]]:
     """The words that are not known, with their counts, commonest first."""
     return [
         (word, count)
         for word, count in words.most_common()
-        if normalize("NFC", word) not in known and word.lower() != UNKNOWN
+        if normalize("NFC", word) not in known
+        and word.lower() != UNKNOWN
+        and without_events(word) == word
     ]
+
+
+def _names_a_file(item: object) -> bool:
+    """`["train.txt"]` is surely not meant as a vocabulary of that one word."""
+    return isinstance(item, str) and not item.isalpha() and os.path.isfile(item)  # noqa: PTH113

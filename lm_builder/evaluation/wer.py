@@ -1,140 +1,197 @@
-"""Scoring a file of hypotheses against a file of references."""
+"""Scoring hypotheses against references, from files or from memory."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+import re
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+from itertools import islice, product
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from corpora.normalize import Normalizer
-from corpora.reserved import UNKNOWN
-from corpora.support.errors import InputError
+from corpora.reading import in_memory
+from corpora.reading.transcripts.alternations import readings
+from corpora.reading.transcripts.reader import Source, check_format
+from corpora.reading.transcripts.utterance import Origin, TranscriptFormat, Transcripts, Utterance
+from corpora.support.errors import InputError, name_of
+from corpora.support.files import STANDARD_STREAM
+from corpora.support.outputs import check_output_file
 from corpora.support.progress import log
-from lm_builder.evaluation.error_rates import ErrorRates, error_rates
-from lm_builder.evaluation.known_words import read_known_words
-from lm_builder.recognition.transcripts.rejoin import LineFormat
-from lm_builder.recognition.transcripts.utterances import (
-    Row,
-    Words,
-    may_hold_ids,
-    nbest_lists,
-    read_rows,
-    rows_by_id,
-    starts_with_ids,
-    words_of,
-)
+from lm_builder.evaluation.alignment import align, sclite_cost
+from lm_builder.evaluation.error_rates import ErrorRates, rates_of, word_errors
+from lm_builder.evaluation.errors.analysis import ErrorAnalysis
+from lm_builder.evaluation.errors.speakers import speakers_of
+from lm_builder.evaluation.errors.writing import Writing
+from lm_builder.evaluation.known_words import Vocabulary, read_known_words, word_lists_of
+from lm_builder.recognition.transcripts.pairing import pair, read_side, scored_utterances
+from lm_builder.recognition.transcripts.utterances import Words, rejoined, words_of_texts
 from segmentation.units.marking import Marking
+
+if TYPE_CHECKING:
+    from corpora.normalize import Normalizer
+
+_HAS_DIGIT = re.compile(r"\d").search
+_MOST_PAIRS_OF_READINGS = 100_000
 
 
 def word_error_rate(
-    reference: Path | str,
-    hypothesis: Path | str,
+    reference: Source,
+    hypothesis: Source,
     *,
-    line_format: LineFormat | None = None,
+    line_format: TranscriptFormat | None = None,
+    column: str | None = None,
+    hypothesis_column: str | None = None,
+    encoding: str = "utf-8",
     marking: Marking | None = None,
     plain_reference: bool = False,
-    normalizer: Normalizer | None = None,
-    vocabulary: Sequence[Path] = (),
-    against: Path | None = None,
+    normalizer: "Normalizer | None" = None,
+    vocabulary: Vocabulary = None,
+    speakers: Source | None = None,
+    against: Source | None = None,
+    report: Path | str | None = None,
 ) -> ErrorRates:
-    """Score two files after rejoining. Without a format, the reference tells if there are ids."""
-    reference = Path(reference)
-    rows = read_rows(reference)
-    if line_format is None:
-        line_format = "kaldi" if starts_with_ids(rows) else "text"
-        if line_format == "kaldi":
-            log.info("Taking each line's first token as its id; --format text scores it as a word.")
-        elif may_hold_ids(rows):
-            raise InputError(
-                "every line starts or ends with what may be an id; add --format kaldi for ids at "
-                "the start, remove ids at the end, or add --format text to score them as words",
-                reference,
-            )
-    named = _by_number(rows) if line_format == "text" else rows_by_id(rows, reference)
-    references = words_of(named, None if plain_reference else marking, reference, normalizer)
-    if not any(references.values()):
-        raise InputError("holds no words, so there is no error rate; give references", reference)
-    reader = _HypothesisReader(reference, references, line_format, marking, normalizer)
-    lists = reader.read(Path(hypothesis))
-    return error_rates(
-        list(references.values()),
-        [listed[0] for listed in lists],
-        nbest=lists if line_format == "nbest" else None,
-        known=read_known_words(vocabulary) if vocabulary else None,
-        against=[listed[0] for listed in reader.read(against)] if against else None,
+    """Score transcripts, each given as a file, a list of sentences or a dict from ids to text.
+
+    Both sides are rejoined if there is a `marking`. A `normalizer` that has a language also spells
+    out their numbers. `report` names a page to write.
+    """
+    check_format(line_format)
+    word_lists = word_lists_of(vocabulary)
+    inputs = [reference, hypothesis, against, speakers, *word_lists]
+    check_output_file(report, inputs)
+    if (
+        sum(isinstance(given, Path | str) and Path(given) == STANDARD_STREAM for given in inputs)
+        > 1
+    ):
+        raise InputError("standard input can be read only once; name files for the others")
+    references = read_side(reference, "reference", line_format, column, encoding)
+    if line_format is None and references.layout == "kaldi" and isinstance(reference, Path | str):
+        log.info("Taking each line's first token as its id; --format text scores it as a word.")
+    references = rejoined(references, None if plain_reference else marking)
+    scorer = _Scorer(references, normalizer, word_lists, speakers, encoding)
+
+    def system(source: Source) -> _System:
+        text_column = hypothesis_column or column
+        found = read_side(source, "hypothesis", line_format, text_column, encoding, references)
+        return scorer.system(rejoined(found, marking))
+
+    first = system(hypothesis)
+    second = None if against is None else system(against)
+    rates = replace(
+        rates_of(first.analysis, first.nbest, second.analysis if second else None),
+        missing_utterances=first.missing or None,
+        normalized_wer=first.normalized_wer,
     )
+    if report is not None:
+        from lm_builder.evaluation.errors.page import write_error_report
+
+        titles = [name_of(found.origin) for found in (first, second) if found]
+        write_error_report(rates, Path(report), name_of(references.origin), titles)
+    return rates
 
 
 @dataclass(frozen=True)
-class _HypothesisReader:
-    """Pairs a system's output with the references."""
+class _System:
+    origin: Origin
+    analysis: ErrorAnalysis
+    nbest: list[list[Words]] | None
+    missing: int
+    normalized_wer: float | None
 
-    reference_path: Path
-    references: dict[str, Words]
-    line_format: LineFormat
-    marking: Marking | None
-    normalizer: Normalizer | None
 
-    def read(self, path: Path) -> list[list[Words]]:
-        """The hypotheses of each reference, best first."""
-        rows = read_rows(path)
-        named = self._by_line(rows, path) if self.line_format == "text" else rows_by_id(rows, path)
-        words = words_of(named, self.marking, path, self.normalizer)
-        self._check_case(words, path)
-        if self.line_format == "nbest":
-            ranked = nbest_lists(named, words, path).items()
-            lists = {name: [entry.words for entry in listed] for name, listed in ranked}
-        else:
-            lists = {name: [hypothesis] for name, hypothesis in words.items()}
-        if self.line_format != "text":
-            self._check_ids(lists, path)
-        return [lists.get(name, [[]]) for name in self.references]
+class _Scorer:
+    """References, made ready once for any number of systems."""
 
-    def _by_line(self, rows: list[Row], path: Path) -> dict[str, Row]:
-        references = list(self.references.values())
-        # Only blank lines at the end of either file may lack a partner.
-        if any(row.tokens for row in rows[len(references) :]) or any(references[len(rows) :]):
+    def __init__(
+        self,
+        references: Transcripts,
+        normalizer: "Normalizer | None",
+        word_lists: list[in_memory.Source],
+        speakers: Source | None,
+        encoding: str,
+    ) -> None:
+        self._references, self._normalizer = references, normalizer
+        self._spell = _number_speller(normalizer)
+        self._said = scored_utterances(references)
+        self._words = self._words_of(entry.text for entry in self._said)
+        if not any(self._words):
             raise InputError(
-                f"has {len(rows):,} lines and {self.reference_path} has {len(references):,}; "
-                "give one hypothesis for each reference, or ids with --format kaldi or nbest",
-                path,
+                "holds no words, so there is no error rate; give references", references.origin
             )
-        return _by_number(rows)
+        self._writing = Writing(self._words)
+        self._speakers = speakers_of(self._said, speakers, encoding)
+        self._known = read_known_words(word_lists, normalizer) if word_lists else None
 
-    def _check_ids(self, lists: dict[str, list[Words]], path: Path) -> None:
-        missing = [name for name in self.references if name not in lists]
-        extra = [name for name in lists if name not in self.references]
-        if len(missing) == len(self.references):
+    def system(self, hypotheses: Transcripts) -> _System:
+        lists, missing = pair(self._references, hypotheses)
+        said, heard = list(self._words), self._words_of(listed[0].text for listed in lists)
+        for place, (ours, (theirs, *_)) in enumerate(zip(self._said, lists, strict=True)):
+            if ours.alternated or theirs.alternated:
+                said[place], heard[place] = self._closest(ours, theirs, hypotheses.origin)
+        nbest = None
+        if hypotheses.layout == "nbest":
+            every = iter(self._words_of(entry.text for listed in lists for entry in listed))
+            nbest = [list(islice(every, len(listed))) for listed in lists]
+        names = [entry.name for entry in self._said]
+        analysis = ErrorAnalysis(names, said, heard, self._speakers, self._known)
+        normalized_wer = self._check_writing(analysis, hypotheses.origin)
+        return _System(hypotheses.origin, analysis, nbest, missing, normalized_wer)
+
+    def _words_of(self, texts: Iterable[str]) -> list[Words]:
+        if spell := self._spell:
+            texts = (spell(text) if _HAS_DIGIT(text) else text for text in texts)
+        return words_of_texts(texts, self._normalizer)
+
+    def _closest(self, said: Utterance, heard: Utterance, origin: Origin) -> tuple[Words, Words]:
+        """The readings of two utterances with alternations that fit each other best."""
+        ours, theirs = readings(said, self._references.origin), readings(heard, origin)
+        if len(ours) * len(theirs) > _MOST_PAIRS_OF_READINGS:
             raise InputError(
-                f"has none of the ids of {self.reference_path}, such as {missing[0]!r:.60}; "
-                "n-best lists need --format nbest, and files without ids --format text",
-                path,
+                "it and its reference have too many alternations; cut the utterance into shorter "
+                "ones",
+                origin,
+                heard.line,
             )
-        if missing:
-            log.warning(
-                f"{path}: utterances with no hypothesis, scored as all deleted: "
-                f"{len(missing):,}, such as {missing[0]}"
-            )
-        if extra:
-            log.warning(
-                f"{path}: utterances with no reference, not scored: {len(extra):,}, "
-                f"such as {extra[0]}"
-            )
+        pairs = list(product(self._words_of(ours), self._words_of(theirs)))
+        costs = list(map(sclite_cost, align(*zip(*pairs, strict=True))))
+        return pairs[costs.index(min(costs))]
 
-    def _check_case(self, hypotheses: dict[str, Words], path: Path) -> None:
-        ours, theirs = _letters(hypotheses), _letters(self.references)
-        if (ours.islower() and theirs.isupper()) or (ours.isupper() and theirs.islower()):
+    def _check_writing(self, system: ErrorAnalysis, origin: Origin) -> float | None:
+        """Name what only one side writes, and give the WER without it if normalising mends it."""
+        sides = (self._writing, self._references.origin), (Writing(system.hypotheses), origin)
+        if sides[0][0].has_opposite_case(sides[1][0]):
             raise InputError(
-                f"its letter case is the opposite of {self.reference_path}; add --normalize", path
+                f"its letter case is the opposite of {name_of(sides[0][1])}; add --normalize",
+                origin,
             )
-        if (ours == ours.lower()) != (theirs == theirs.lower()):
-            log.warning(
-                f"Only one of {path} and {self.reference_path} has capitals, and they count as "
-                "errors; --normalize ignores case and punctuation."
-            )
+        mendable = False
+        for (ours, name), (theirs, _) in (sides, sides[::-1]):
+            traits = ours.lacking_in(theirs)
+            if "digits" in traits and not self._spell:
+                log.warning(
+                    f"Only {name_of(name)} has digits, which count as errors; --language spells "
+                    "out numbers, in the languages that have rules for them."
+                )
+            if not self._normalizer and (traits := [t for t in traits if t != "digits"]):
+                mendable = True
+                log.warning(
+                    f"Only {name_of(name)} has {' and '.join(traits)}, and words that differ in "
+                    "that count as errors; --normalize ignores case and punctuation."
+                )
+        return _normalized_wer(system) if mendable else None
 
 
-def _by_number(rows: list[Row]) -> dict[str, Row]:
-    return {str(row.line): row for row in rows}
+def _number_speller(normalizer: "Normalizer | None") -> Callable[[str], str] | None:
+    if normalizer is None or not (language := normalizer.language):
+        return None
+    from corpora.cleaning.numbers.languages import number_speller, spell_numbers
+
+    return (lambda text: spell_numbers(text, language)) if number_speller(language) else None
 
 
-def _letters(texts: dict[str, Words]) -> str:
-    return "".join({word for text in texts.values() for word in text if word.lower() != UNKNOWN})
+def _normalized_wer(system: ErrorAnalysis) -> float:
+    from corpora.normalize import Normalizer
+
+    said, heard = (
+        words_of_texts(map(" ".join, texts), Normalizer())
+        for texts in (system.references, system.hypotheses)
+    )
+    return int(word_errors(said, heard).sum()) / max(sum(map(len, said)), 1)

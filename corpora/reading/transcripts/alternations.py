@@ -15,6 +15,11 @@ def with_first_reading(utterance: Utterance, origin: Origin) -> Utterance:
     return alternated._replace(text=readings(alternated, origin, first_only=True)[0])
 
 
+def alternation_of(texts: list[str]) -> str:
+    """The notation for a choice among whole texts."""
+    return " ".join([OPEN, f" {OR} ".join(text or NO_WORD for text in texts), CLOSE])
+
+
 def readings(utterance: Utterance, origin: Origin, first_only: bool = False) -> list[str]:
     """Every text that an utterance allows."""
     if utterance.alternated is None:

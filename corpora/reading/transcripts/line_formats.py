@@ -27,27 +27,36 @@ def kaldi_utterances(lines: NumberedLines, _: Origin) -> Iterator[Utterance]:
 def trn_utterances(lines: NumberedLines, origin: Origin) -> Iterator[Utterance]:
     """Lines of `words (ID)`."""
     for line, text in _without_comments(lines):
-        if not (found := match_trn(text)):
-            raise InputError(
-                f"expected `words (ID)`, not a line that ends in {text[-60:]!r}", origin, line
-            )
-        yield with_first_reading(Utterance(found[2], found[1].strip(), line), origin)
+        words, name = parse_trn(text, origin, line).groups()
+        yield with_first_reading(Utterance(name, words.strip(), line), origin)
 
 
 def stm_utterances(lines: NumberedLines, origin: Origin) -> Iterator[Utterance]:
     """Lines of `RECORDING CHANNEL SPEAKER START END [<LABELS>] words`."""
     for line, text in _without_comments(lines):
-        if not (found := match_stm(text)):
-            raise InputError(
-                "expected RECORDING CHANNEL SPEAKER START END and the words, with times such as "
-                f"0.25, not {text!r:.80}",
-                origin,
-                line,
-            )
-        recording, channel, speaker, start, end, words = found.groups("")
+        recording, channel, speaker, start, end, words = parse_stm(text, origin, line).groups("")
         span = Span(recording, channel, float(start), float(end))
         name = f"{recording}-{channel}-{speaker}-{span.start:.3f}-{span.end:.3f}"
         yield with_first_reading(Utterance(name, words.strip(), line, speaker, span), origin)
+
+
+def parse_trn(text: str, origin: Origin, line: int) -> re.Match[str]:
+    """The words and the id of a trn line."""
+    if found := match_trn(text):
+        return found
+    raise InputError(f"expected `words (ID)`, not a line that ends in {text[-60:]!r}", origin, line)
+
+
+def parse_stm(text: str, origin: Origin, line: int) -> re.Match[str]:
+    """The five fields and the words of an stm line."""
+    if found := match_stm(text):
+        return found
+    raise InputError(
+        "expected RECORDING CHANNEL SPEAKER START END and the words, with times such as 0.25, "
+        f"not {text!r:.80}",
+        origin,
+        line,
+    )
 
 
 def is_ignored(utterance: Utterance) -> bool:

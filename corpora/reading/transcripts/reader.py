@@ -14,7 +14,7 @@ from corpora.reading.transcripts.line_formats import (
     trn_utterances,
 )
 from corpora.reading.transcripts.records import Role, record_utterances
-from corpora.reading.transcripts.telling import guess_format
+from corpora.reading.transcripts.telling import SAMPLE_LINES, guess_format
 from corpora.reading.transcripts.utterance import (
     NumberedLines,
     Origin,
@@ -29,7 +29,7 @@ Source = in_memory.PathOrLines
 FormatChooser = Callable[[TranscriptFormat | None], TranscriptFormat | None]
 
 FORMATS: tuple[TranscriptFormat, ...] = get_args(TranscriptFormat)
-_SAMPLE_LINES, _SAMPLE_CHARACTERS = 200, 10_000
+_SAMPLE_CHARACTERS = 10_000
 _READERS: dict[str, Callable[[NumberedLines, Origin], Iterator[Utterance]]] = {
     "kaldi": kaldi_utterances,
     "nbest": kaldi_utterances,
@@ -52,8 +52,7 @@ def read_transcripts(
 
     `column` names the text of a table, of JSON Lines or of dicts.
     """
-    if layout is not None and layout not in FORMATS:
-        raise InputError(f"unknown format {layout!r:.40}; choose from {', '.join(FORMATS)}")
+    check_format(layout)
     origin = in_memory.as_source(source, f"the {role} in memory")
     if isinstance(source, Mapping):
         layout = "nbest" if layout == "nbest" else "kaldi"
@@ -90,6 +89,12 @@ def transcript_sentences(
             yield utterance.line, utterance.text
 
 
+def check_format(layout: str | None) -> None:
+    """Refuse a name that is no format of transcripts."""
+    if layout is not None and layout not in FORMATS:
+        raise InputError(f"unknown format {layout!r:.40}; choose from {', '.join(FORMATS)}")
+
+
 def _first_lines(lines: NumberedLines) -> tuple[list[tuple[int, str]], list[str]]:
     """The lines that were taken, and those of them that say something."""
     top, sample = [], []
@@ -99,7 +104,7 @@ def _first_lines(lines: NumberedLines) -> tuple[list[tuple[int, str]], list[str]
             # An id may stand at either end of a long line.
             half = _SAMPLE_CHARACTERS // 2
             sample.append(text if len(text) <= 2 * half else text[:half] + text[-half:])
-        if len(sample) == _SAMPLE_LINES:
+        if len(sample) == SAMPLE_LINES:
             break
     return top, sample
 

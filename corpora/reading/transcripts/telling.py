@@ -10,6 +10,7 @@ from corpora.reading.transcripts.records import header_delimiter
 from corpora.reading.transcripts.utterance import TranscriptFormat
 
 _JSON = re.compile(r'\[?\s*+\{\s*+"[^"\n]*+"\s*+:')
+SAMPLE_LINES = 200
 _NEARLY_ALL = 0.9
 _TITLE_LINES = 3
 

@@ -1,15 +1,21 @@
 """`lm-builder rejoin`."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 import typer
 
-from corpora.support.errors import InputError
-from corpora.support.files import STANDARD_STREAM, check_output, open_output, write_text
-from corpora.support.progress import log
-from lm_builder.cli.options import MarkerOption, MarkingOption, TextArgument, marking_of, new_app
-from segmentation.units.marking import Marking
+from corpora.reading.transcripts.utterance import TranscriptFormat
+from corpora.support.files import STANDARD_STREAM
+from lm_builder.cli.options import (
+    EncodingOption,
+    MarkerOption,
+    MarkingOption,
+    TextArgument,
+    marking_of,
+    new_app,
+)
+from lm_builder.recognition.transcripts.rejoiner import MAX_PAUSE
 
 app = new_app()
 
@@ -20,12 +26,16 @@ def rejoin(
     marking: MarkingOption = None,
     marker: MarkerOption = None,
     layout: Annotated[
-        Literal["text", "kaldi", "nbest", "ctm"],
-        typer.Option("--format", help="The file's layout."),
-    ] = "text",
+        TranscriptFormat | None,
+        typer.Option("--format", help="Left out, it is text unless the lines show another."),
+    ] = None,
+    encoding: EncodingOption = "utf-8",
     merge: Annotated[
         bool, typer.Option("--merge", help="Keep the first of n-best hypotheses with equal words.")
     ] = False,
+    max_pause: Annotated[
+        float, typer.Option(metavar="SECONDS", help="In a CTM, a longer pause parts a word.")
+    ] = MAX_PAUSE,
     vocabulary: Annotated[
         list[Path] | None,
         typer.Option(help="List the words that this word list or text lacks; may be repeated."),
@@ -35,34 +45,16 @@ def rejoin(
     ] = None,
 ) -> None:
     """Join marked units back into words. The marking is left unless named."""
-    from lm_builder.recognition.transcripts.ctm import rejoin_ctm
-    from lm_builder.recognition.transcripts.rejoin import Rejoiner, rejoin_lines
+    from lm_builder.recognition.transcripts.rejoin import write_rejoined
 
-    if merge and layout != "nbest":
-        raise InputError("--merge merges the hypotheses of n-best lists; add --format nbest")
-    if unknown_words and not vocabulary:
-        raise InputError("--unknown-words needs the known ones; add --vocabulary FILE")
-    if unknown_words:
-        check_output(unknown_words, [file, *(vocabulary or ())])
-    if vocabulary:
-        from lm_builder.evaluation import known_words
-
-        known = known_words.read_known_words(vocabulary)
-    rejoiner = Rejoiner(marking_of(marking, marker) or Marking())
-    if layout == "ctm":
-        blocks = rejoin_ctm(file, rejoiner)
-    else:
-        blocks = rejoin_lines(file, rejoiner, layout, merge)
-    with open_output(STANDARD_STREAM) as output:
-        for block in blocks:
-            output.write(block.encode())
-            output.flush()
-    rejoiner.report(file)
-    if vocabulary:
-        unknown = known_words.unknown_words(rejoiner.words, known)
-        listing = "".join(f"{word}\t{count}\n" for word, count in unknown)
-        log.info(f"distinct words in no word list: {len(unknown):,} of {len(rejoiner.words):,}")
-        if unknown_words:
-            write_text(unknown_words, listing)
-        elif listing:
-            log.info(listing[:-1])
+    write_rejoined(
+        file,
+        STANDARD_STREAM,
+        marking_of(marking, marker),
+        line_format=layout,
+        merge=merge,
+        max_pause=max_pause,
+        encoding=encoding,
+        vocabulary=vocabulary,
+        unknown_words=unknown_words,
+    )

@@ -1,22 +1,22 @@
 """`lm-builder wer`."""
 
 import json
+import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import Annotated
 
 import typer
 
+from corpora.reading.transcripts.utterance import TranscriptFormat
 from lm_builder.cli.options import (
+    ColumnOption,
+    EncodingOption,
     JsonOption,
-    LanguageOption,
     MarkerOption,
     MarkingOption,
     marking_of,
     new_app,
 )
-
-if TYPE_CHECKING:
-    from lm_builder.evaluation.error_rates import ErrorRates
 
 app = new_app()
 
@@ -25,65 +25,79 @@ app = new_app()
 def wer(
     reference: Annotated[Path, typer.Argument(help="What was said.")],
     hypothesis: Annotated[Path, typer.Argument(help="What was recognised; - is standard input.")],
+    layout: Annotated[
+        TranscriptFormat | None,
+        typer.Option("--format", help="Left out, each file's first lines tell it, but for nbest."),
+    ] = None,
+    column: ColumnOption = None,
+    hypothesis_column: Annotated[
+        str | None, typer.Option(help="The same for the hypotheses, if it differs.")
+    ] = None,
+    encoding: EncodingOption = "utf-8",
     marking: MarkingOption = None,
     marker: MarkerOption = None,
-    layout: Annotated[
-        Literal["text", "kaldi", "nbest"] | None,
-        typer.Option("--format", help="kaldi if the references start with ids, otherwise text."),
-    ] = None,
     plain_reference: Annotated[
         bool, typer.Option("--plain-reference", help="Rejoin the hypotheses only.")
     ] = False,
     normalize: Annotated[
-        bool, typer.Option("--normalize", help="Ignore case and punctuation; --language does too.")
+        bool, typer.Option("--normalize", help="Ignore case and punctuation.")
     ] = False,
-    language: LanguageOption = None,
+    language: Annotated[
+        str | None,
+        typer.Option(help="A code such as hu: normalise by its rules, and spell out numbers."),
+    ] = None,
     vocabulary: Annotated[
         list[Path] | None,
-        typer.Option(help="A word list or text, to count OOV words recovered; may be repeated."),
+        typer.Option(help="A word list or text, to tell OOV and made-up words; may be repeated."),
     ] = None,
     against: Annotated[
-        Path | None, typer.Option(help="A second system's hypotheses, for a paired bootstrap.")
+        Path | None, typer.Option(help="A second system's hypotheses, for a paired test.")
+    ] = None,
+    by: Annotated[
+        list[str] | None,
+        typer.Option(help="Count errors by kind, speaker or utterance; may be repeated."),
+    ] = None,
+    speakers: Annotated[
+        Path | None, typer.Option(help="Lines of UTTERANCE SPEAKER, as in Kaldi's utt2spk.")
+    ] = None,
+    confusions: Annotated[
+        int, typer.Option(min=0, metavar="N", help="List the N commonest errors.")
+    ] = 0,
+    alignments: Annotated[
+        bool, typer.Option("--alignments", help="Show each hypothesis under its reference.")
+    ] = False,
+    report: Annotated[
+        Path | None, typer.Option(help="Write the whole analysis as an HTML page.")
     ] = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Word and character error rate, after rejoining if a marking is named."""
-    from corpora.normalize import Normalizer
-    from corpora.support.settings import parse_settings
+    """Word and character error rate, and what the errors are."""
+    from lm_builder.evaluation.errors.printing import Views, rates_as_json, rates_as_text
     from lm_builder.evaluation.wer import word_error_rate
 
+    views = Views(by or (), confusions, alignments)
+    normalizer = None
+    if normalize or language:
+        from corpora.normalize import Normalizer
+        from corpora.support.settings import parse_settings
+
+        normalizer = parse_settings(Normalizer, {"language": language})
     rates = word_error_rate(
         reference,
         hypothesis,
         line_format=layout,
+        column=column,
+        hypothesis_column=hypothesis_column,
+        encoding=encoding,
         marking=marking_of(marking, marker),
         plain_reference=plain_reference,
-        normalizer=parse_settings(Normalizer, {"language": language})
-        if normalize or language
-        else None,
-        vocabulary=vocabulary or (),
+        normalizer=normalizer,
+        vocabulary=vocabulary,
+        speakers=speakers,
         against=against,
+        report=report,
     )
-    print(json.dumps(rates.as_json(), indent=1) if as_json else _described(rates))
-
-
-def _described(rates: "ErrorRates") -> str:
-    low, high = rates.wer_interval
-    lines = [
-        f"WER {rates.wer:.2%} (95% interval {low:.2%} to {high:.2%})",
-        f"errors {rates.errors:,}: substitutions {rates.substitutions:,}, "
-        f"deletions {rates.deletions:,}, insertions {rates.insertions:,}",
-        f"words {rates.words:,}, utterances {rates.utterances:,}",
-        f"CER {rates.cer:.2%}",
-    ]
-    if rates.oracle_wer is not None:
-        lines.append(f"oracle WER {rates.oracle_wer:.2%}")
-    if rates.oov_words is not None:
-        lines.append(f"OOV words recovered: {rates.oov_recovered:,} of {rates.oov_words:,}")
-    if other := rates.against:
-        low, high = other.difference_interval
-        lines.append(
-            f"against WER {other.wer:.2%}: {100 * other.difference:+.2f} points "
-            f"(95% interval {100 * low:+.2f} to {100 * high:+.2f}), p = {other.p_value:.3f}"
-        )
-    return "\n".join(lines)
+    if as_json:
+        print(json.dumps(rates_as_json(rates, views), indent=1, ensure_ascii=False))
+    else:
+        sys.stdout.writelines(f"{line}\n" for line in rates_as_text(rates, views))

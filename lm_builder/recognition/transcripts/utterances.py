@@ -1,26 +1,40 @@
-"""References, hypotheses, n-best lists and their costs, by utterance."""
+"""From transcripts as they were written to the words that are scored."""
 
 import math
 import re
-from collections.abc import Iterable
+import sys
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import replace
+from itertools import chain, islice
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 from unicodedata import normalize
 
-from corpora.normalize import Normalizer
 from corpora.reading.lines import read_lines, split_tokens
+from corpora.reading.transcripts.alternations import alternation_of, readings, with_first_reading
 from corpora.reading.transcripts.line_formats import is_ignored
 from corpora.reading.transcripts.reader import Source, read_transcripts
-from corpora.reading.transcripts.utterance import Transcripts
+from corpora.reading.transcripts.utterance import (
+    Origin,
+    TimedTokens,
+    Transcripts,
+    Utterance,
+    split_rank,
+)
 from corpora.support.errors import InputError
 from corpora.support.files import write_text
-from lm_builder.recognition.transcripts.rejoin import Rejoiner, check_marks, split_rank
+from lm_builder.recognition.transcripts.rejoiner import Rejoiner
 from segmentation.units.marking import WORD_START, WORD_TAG, Marking
+from segmentation.units.telling import check_marks
+
+if TYPE_CHECKING:
+    from corpora.normalize import Normalizer
 
 Words = list[str]
 
-_LOOKS_LIKE_ID = re.compile(r"\w[-_]\w|[^\W\d]\d").search
-_HAS_DIGIT = re.compile(r"[0-9]").search
+_BATCH_TEXTS = 5000
+_KALDI_SILENCE = re.compile(r"!SIL(?!\S)")
 
 
 class Row(NamedTuple):
@@ -48,21 +62,6 @@ def write_lines(path: Path, lines: Iterable[object]) -> None:
     write_text(path, "".join(f"{line}\n" for line in lines))
 
 
-def starts_with_ids(rows: Iterable[Row]) -> bool:
-    """Whether each line starts with a token of its own that holds a digit, as ids do."""
-    firsts = [row.tokens[0] for row in rows if row.tokens]
-    if not firsts or (len(firsts) == 1 and firsts[0].isdecimal()):
-        return False
-    return all(map(_HAS_DIGIT, firsts)) and len(set(firsts)) == len(firsts)
-
-
-def may_hold_ids(rows: Iterable[Row]) -> bool:
-    """Whether the first or the last token of every line looks like an id, such as `anna-one`."""
-    ends = [(row.tokens[0], row.tokens[-1]) for row in rows if row.tokens]
-    columns = (set(column) for column in zip(*ends, strict=True))
-    return any(len(tokens) > 1 and all(map(_LOOKS_LIKE_ID, tokens)) for tokens in columns)
-
-
 def rows_by_id(rows: Iterable[Row], path: Path) -> dict[str, Row]:
     """The rest of each line, by its first token."""
     by_id: dict[str, Row] = {}
@@ -80,43 +79,89 @@ def rows_by_id(rows: Iterable[Row], path: Path) -> dict[str, Row]:
     return by_id
 
 
-def words_of(
-    rows: dict[str, Row], marking: Marking | None, path: Path, normalizer: Normalizer | None = None
-) -> dict[str, Words]:
-    """Rejoin each row if it is marked, then normalise it if a normaliser is given."""
-    texts = {name: row.tokens for name, row in rows.items()}
-    units = [unit for tokens in texts.values() for unit in tokens]
-    check_marks(units, marking, path)
-    if marking and not _lacks_word_boundaries(units, marking):
-        rejoiner = Rejoiner(marking)
-        texts = {name: rejoiner.rejoin(tokens).words for name, tokens in texts.items()}
-        rejoiner.report(path)
-    if normalizer:
-        texts = {name: normalizer.words(" ".join(words)) for name, words in texts.items()}
-    return texts
+def rejoined(transcripts: Transcripts, marking: Marking | None) -> Transcripts:
+    """The same transcripts in words. Marks that `marking` does not explain are refused."""
+    texts = (entry.text for entry in transcripts.utterances.values())
+    units = Counter(chain.from_iterable(map(split_tokens, _joined_in_batches(texts))))
+    check_marks(units.elements(), marking, transcripts.origin)
+    if marking is None or _lacks_word_boundaries(units, marking):
+        return transcripts
+    rejoiner, origin = Rejoiner(marking), transcripts.origin
+    entries = transcripts.utterances.items()
+    words = {name: _rejoined(entry, rejoiner, origin) for name, entry in entries}
+    rejoiner.report(origin)
+    return replace(transcripts, utterances=words)
 
 
-def _lacks_word_boundaries(units: list[str], marking: Marking) -> bool:
+def _rejoined(utterance: Utterance, rejoiner: Rejoiner, origin: Origin) -> Utterance:
+    if timed := utterance.timed:
+        words = rejoiner.rejoin_timed(*timed)
+        timed = TimedTokens(
+            [word for word, _ in words],
+            [timed.starts[places[0]] for _, places in words],
+            [timed.ends[places[-1]] for _, places in words],
+        )
+        return with_first_reading(
+            utterance._replace(text=" ".join(timed.tokens), timed=timed), origin
+        )
+    texts = [" ".join(rejoiner.rejoin(split_tokens(text))) for text in readings(utterance, origin)]
+    alternated = alternation_of(texts) if len(texts) > 1 else None
+    return utterance._replace(text=texts[0], alternated=alternated)
+
+
+def _lacks_word_boundaries(units: Collection[str], marking: Marking) -> bool:
     """Two markings mark where words part. Plain words read that way would run together."""
     if marking.style == "tag":
         return WORD_TAG not in units
     return marking.style == "sentencepiece" and not any(unit[0] == WORD_START for unit in units)
 
 
+def words_of_texts(texts: Iterable[str], normalizer: "Normalizer | None" = None) -> list[Words]:
+    """The words of each text. Any Unicode space parts words, and `[noise]` is not one."""
+    words: list[Words] = []
+    for batch in _joined_in_batches(texts):
+        batch = _KALDI_SILENCE.sub("", batch)
+        if normalizer:
+            rows = map(split_tokens, normalizer.normalize(batch).split("\n"))
+        else:
+            rows = map(str.split, normalize("NFC", without_events(batch)).split("\n"))
+        # Equal words share their memory.
+        words += [list(map(sys.intern, row)) for row in rows]
+    return words
+
+
+def without_events(text: str) -> str:
+    """A text without `[noise]`, `<sil>`, `<s>` and the like. `<unk>` stays, as it is a word."""
+    if "<" not in text and "[" not in text:
+        return text
+    from corpora.normalize import EVENTS, SENTENCE_MARKS
+
+    return SENTENCE_MARKS.sub(" ", EVENTS.sub(" ", text))
+
+
+def _joined_in_batches(texts: Iterable[str]) -> Iterator[str]:
+    texts = iter(texts)
+    while batch := [text.replace("\n", " ") for text in islice(texts, _BATCH_TEXTS)]:
+        yield "\n".join(batch)
+
+
 def transcript_words(
-    transcripts: Transcripts, marking: Marking | None, normalizer: Normalizer | None = None
+    transcripts: Transcripts, marking: Marking | None, normalizer: "Normalizer | None" = None
 ) -> dict[str, Words]:
     """The words of each utterance: rejoined if a marking is given, and then normalised."""
-    rows = {
-        name: Row(utterance.line, split_tokens(normalize("NFC", utterance.text)))
-        for name, utterance in transcripts.utterances.items()
-        if not is_ignored(utterance)
-    }
-    return words_of(rows, marking, Path(transcripts.origin), normalizer)
+    entries = rejoined(transcripts, marking).utterances.values()
+    texts = {entry.name: entry.text for entry in entries if not is_ignored(entry)}
+    return dict(zip(texts, words_of_texts(texts.values(), normalizer), strict=True))
+
+
+def words_of(rows: dict[str, Row], marking: Marking | None, path: Path) -> dict[str, Words]:
+    """Rejoin each row if it is marked."""
+    entries = (Utterance(name, " ".join(row.tokens), row.line) for name, row in rows.items())
+    return transcript_words(Transcripts.of(entries, "kaldi", path), marking)
 
 
 def read_references(
-    source: Source, marking: Marking | None = None, normalizer: Normalizer | None = None
+    source: Source, marking: Marking | None = None, normalizer: "Normalizer | None" = None
 ) -> dict[str, Words]:
     """The words of each utterance, from any kind of transcript that has ids."""
     transcripts = read_transcripts(

@@ -1,0 +1,1 @@
+"""Error analysis: which words a recognizer gets wrong, and in what way."""
