@@ -11,7 +11,7 @@ from corpora.reading.in_memory import LinesInMemory, Source, as_source
 from corpora.reading.lines import read_blocks
 from corpora.reserved import UNKNOWN
 from corpora.support.errors import InputError
-from lm_builder.recognition.transcripts.utterances import without_events
+from lm_builder.recognition.transcripts.utterances import is_filler
 
 if TYPE_CHECKING:
     from corpora.normalize import Normalizer
@@ -54,9 +54,7 @@ def words_outside(words: Counter[str], known: Set[str]) -> list[tuple[str, int]]
     return [
         (word, count)
         for word, count in words.most_common()
-        if normalize("NFC", word) not in known
-        and word.lower() != UNKNOWN
-        and without_events(word) == word
+        if normalize("NFC", word) not in known and word.lower() != UNKNOWN and not is_filler(word)
     ]
 
 

@@ -6,6 +6,13 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Literal
 
 from corpora.reading.formats.json_lines import json_records
+from corpora.reading.formats.tables import (
+    CSV_DELIMITERS,
+    TEXT_HEADINGS,
+    TableKind,
+    headings,
+    table_records,
+)
 from corpora.reading.transcripts.utterance import NumberedLines, Origin, Utterance
 
 Role = Literal["reference", "hypothesis"]
@@ -21,17 +28,11 @@ _AUDIO_FIELDS = (
     "audio", "wav",
 )  # fmt: skip
 _SPEAKER_FIELDS = ("speaker", "speaker_id", "spk_id", "spk", "client_id")
-_MAY_BE_HEADER = re.compile(r"(?i)(?=.*[,;\t|]).*(?:text|sentence|transcript|ref|hyp|pred)").match
 _AUDIO_FILE = re.compile(r"(?i)(?:.*[/\\])?(.+)\.(?:wav|flac|mp3|ogg|opus|m4a|sph)").fullmatch
 
 
 def header_delimiter(line: str) -> str | None:
     """The delimiter under which a line names the columns of a table of transcripts."""
-    if not _MAY_BE_HEADER(line):
-        return None
-    # Tables load the settings library, which most transcripts can do without.
-    from corpora.reading.formats.tables import CSV_DELIMITERS, TEXT_HEADINGS, headings
-
     text_fields = {*TEXT_HEADINGS, *TEXT_FIELDS["reference"], *TEXT_FIELDS["hypothesis"]}
     for delimiter in sorted(CSV_DELIMITERS, key=line.count, reverse=True):
         names = [name for name in headings(line, delimiter) if name]
@@ -48,12 +49,10 @@ def record_utterances(
     """Name each record by its id or else by its audio file, without folder and extension."""
     records: Iterable[tuple[int, str, Mapping[str, Any]]]
     if layout == "jsonl":
-        keys = (*TEXT_FIELDS[role], "text", "sentence", "transcript", "transcription")
+        keys = (*TEXT_FIELDS[role], "text", *TEXT_HEADINGS)
         records = json_records(lines, origin, column, keys)
     else:
-        from corpora.reading.formats.tables import table_records
-
-        kind: Literal["tsv", "csv"] = "tsv" if layout == "tsv" else "csv"
+        kind: TableKind = "tsv" if layout == "tsv" else "csv"
         records = table_records(lines, origin, column, kind, TEXT_FIELDS[role])
     utterances = [
         Utterance(_name(fields, text), text, line, _field(fields, _SPEAKER_FIELDS))

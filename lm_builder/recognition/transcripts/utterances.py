@@ -22,6 +22,7 @@ from corpora.reading.transcripts.utterance import (
     Utterance,
     split_rank,
 )
+from corpora.reserved import SENTENCE_END, SENTENCE_START, is_event
 from corpora.support.errors import InputError
 from corpora.support.files import write_text
 from lm_builder.recognition.transcripts.rejoiner import Rejoiner
@@ -34,7 +35,7 @@ if TYPE_CHECKING:
 Words = list[str]
 
 _BATCH_TEXTS = 5000
-_KALDI_SILENCE = re.compile(r"!SIL(?!\S)")
+_MAY_BE_FILLER = re.compile(r"[<\[!](?<!\S.)\S+")
 
 
 class Row(NamedTuple):
@@ -120,23 +121,19 @@ def words_of_texts(texts: Iterable[str], normalizer: "Normalizer | None" = None)
     """The words of each text. Any Unicode space parts words, and `[noise]` is not one."""
     words: list[Words] = []
     for batch in _joined_in_batches(texts):
-        batch = _KALDI_SILENCE.sub("", batch)
+        batch = _MAY_BE_FILLER.sub(lambda token: "" if is_filler(token[0]) else token[0], batch)
         if normalizer:
             rows = map(split_tokens, normalizer.normalize(batch).split("\n"))
         else:
-            rows = map(str.split, normalize("NFC", without_events(batch)).split("\n"))
+            rows = map(str.split, normalize("NFC", batch).split("\n"))
         # Equal words share their memory.
         words += [list(map(sys.intern, row)) for row in rows]
     return words
 
 
-def without_events(text: str) -> str:
-    """A text without `[noise]`, `<sil>`, `<s>` and the like. `<unk>` stays, as it is a word."""
-    if "<" not in text and "[" not in text:
-        return text
-    from corpora.normalize import EVENTS, SENTENCE_MARKS
-
-    return SENTENCE_MARKS.sub(" ", EVENTS.sub(" ", text))
+def is_filler(token: str) -> bool:
+    """Whether a token is no word, as `[noise]`, `<s>` and Kaldi's `!SIL` are. `<unk>` is one."""
+    return token in (SENTENCE_START, SENTENCE_END, "!SIL") or is_event(token)
 
 
 def _joined_in_batches(texts: Iterable[str]) -> Iterator[str]:
