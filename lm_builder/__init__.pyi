@@ -26,6 +26,7 @@ from .models.model import Model as Model
 from .models.model import load_model as load_model
 from .models.model import load_segmenter as load_segmenter
 from .models.standalone_segmenter import train_segmenter as train_segmenter
+from .models.text_scorer.scorer import TextScorer as TextScorer
 from .ngram.estimate.from_file import train_ngram as train_ngram
 from .ngram.formats.arpa.reader import read_arpa as read_arpa
 from .ngram.formats.arpa.writer import write_arpa as write_arpa

@@ -7,8 +7,9 @@ from pathlib import Path
 from lm_builder.models.language_model import ModelSettings
 from lm_builder.pipeline.engine.step import Step
 from lm_builder.pipeline.recipe.loading import Recipe
+from lm_builder.pipeline.steps.asr_step import AsrStep
 from lm_builder.pipeline.steps.corpus_step import CorpusStep
-from lm_builder.pipeline.steps.model_steps import AsrStep, ModelStep, SpellingStep
+from lm_builder.pipeline.steps.model_steps import ModelStep, SpellingStep
 from lm_builder.pipeline.steps.segmenter_steps import GoldStep, SegmenterStep, UnitsStep
 from segmentation.methods.word import WordSettings
 from segmentation.segmenter import SegmenterSettings

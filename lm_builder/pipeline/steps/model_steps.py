@@ -14,15 +14,12 @@ from corpora.support.training.ranks import rank
 from corpora.tokens import Floats
 from lm_builder.models.folder import ModelFolder, SourceFile, write_model_folder
 from lm_builder.models.language_model import ModelSettings, TrainingUnits
-from lm_builder.models.model import load_model
 from lm_builder.models.open_vocabulary import OpenVocabulary, TokenScores, score_words
 from lm_builder.models.spelling_model import SpellingModel, train_spelling
-from lm_builder.pipeline.engine.fingerprint import library_versions
 from lm_builder.pipeline.engine.step import Step
 from lm_builder.pipeline.recipe.corpus_settings import CorpusSettings
 from lm_builder.pipeline.steps.corpus_step import CorpusStep
 from lm_builder.pipeline.steps.segmenter_steps import UnitsStep
-from lm_builder.recognition.asr import ALGORITHM_VERSION, AsrSettings, evaluate_asr
 
 
 @dataclass(frozen=True, eq=False)
@@ -135,30 +132,3 @@ def _source_files(corpus: CorpusSettings) -> list[SourceFile]:
         for role, texts in (("train", train), ("dev", corpus.dev), ("test", corpus.test))
         for text in texts or ()
     ]
-
-
-@dataclass(frozen=True, eq=False)
-class AsrStep(Step):
-    """Decodes emissions with a model."""
-
-    model: ModelStep
-    settings: AsrSettings
-    kind = "asr"
-    version = ALGORITHM_VERSION
-
-    def inputs(self) -> Any:
-        return [self.settings, library_versions("jiwer", "kaldi-decoder", "kaldifst", "kaldilm")]
-
-    def upstream(self) -> Sequence[Step]:
-        return [self.model]
-
-    def expected_bytes(self) -> int:
-        return 4 * self.model.expected_bytes()
-
-    def compute(self, folder: Path) -> None:
-        model = load_model(self.model.model_folder)
-        write_json(folder / "asr.json", evaluate_asr(model, self.settings))
-
-    def summary(self) -> dict[str, Any]:
-        """The word error rate, and how it was reached."""
-        return dict(read_json(self.folder / "asr.json"))
