@@ -14,7 +14,7 @@ from corpora.support.training.devices import choose_device, device_of, seeded
 from corpora.support.training.loop import Task, fit
 from corpora.support.training.settings import running_device
 from corpora.support.training.weights import load_weights, save_weights
-from segmentation.gold.reader import Analysis
+from segmentation.gold.reader import GoldAnalysis
 from segmentation.graphemes import Graphemes
 from segmentation.methods.supervised.annotated import known_labels
 from segmentation.methods.supervised.bilstm_crf.network import NO_TAG, BilstmCrfNetwork
@@ -133,7 +133,9 @@ class BilstmCrfSegmenter(Segmenter):
         return cls(description, network, graphemes, settings.threshold)
 
 
-def _labels_of(graphemes: list[str], analysis: Analysis, label_ids: dict[str, int]) -> list[int]:
+def _labels_of(
+    graphemes: list[str], analysis: GoldAnalysis, label_ids: dict[str, int]
+) -> list[int]:
     """The label of the morph in which each grapheme starts."""
     if analysis.labels is None:
         return [NO_TAG] * len(graphemes)
