@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 Size = Literal["small", "medium", "large"]
 Width = Annotated[int, Field(ge=4, le=8192)]
 MAX_WORD_VOCABULARY = 20_000
-_HEAD_WIDTH = 32
+HEAD_WIDTH = 32
 
 
 class Preset(NamedTuple):
@@ -136,7 +136,7 @@ class TransformerSettings(NeuralSettings):
     @model_validator(mode="after")
     def _heads_divide_width(self) -> Self:
         sizes = [self.size] if self.size else self.presets
-        multiple = 2 * self.heads if self.heads else _HEAD_WIDTH
+        multiple = 2 * self.heads if self.heads else HEAD_WIDTH
         for width in [self.width or self.presets[size].width for size in sizes]:
             if width % multiple:
                 raise ValueError(
@@ -149,5 +149,5 @@ class TransformerSettings(NeuralSettings):
         from lm_builder.neural.transformer import TransformerNetwork
 
         embedding, width, layers, dropout = self._shape()
-        heads = self.heads or width // _HEAD_WIDTH
+        heads = self.heads or width // HEAD_WIDTH
         return TransformerNetwork(units, embedding, width, layers, dropout, heads, self.context)

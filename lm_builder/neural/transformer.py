@@ -7,7 +7,7 @@ from torch.nn import functional
 from lm_builder.neural.network import Network, State
 
 _FEED_FORWARD_RATIO = 3
-_LONGEST_WAVE = 1000.0
+LONGEST_WAVE = 1000.0
 
 
 class TransformerNetwork(Network):
@@ -51,7 +51,7 @@ class TransformerNetwork(Network):
     def _rotation(self, positions: Tensor) -> Tensor:
         """A complex turn for each pair of a head's values. Late positions need float64 angles."""
         steps = torch.linspace(0, 1, self._head_width // 2, device=positions.device)
-        angles = positions[:, :, None, None, None] * _LONGEST_WAVE ** -steps.double()
+        angles = positions[:, :, None, None, None] * LONGEST_WAVE ** -steps.double()
         return torch.polar(torch.ones_like(angles), angles).to(torch.complex64)
 
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from lm_builder.export.onnx.graph import Graph, Value
-from lm_builder.neural.settings import _HEAD_WIDTH, TransformerSettings
+from lm_builder.neural.settings import HEAD_WIDTH, TransformerSettings
 
 if TYPE_CHECKING:
     from lm_builder.neural.model import NeuralModel
@@ -91,12 +91,12 @@ class _Transformer(OnnxNetwork):
     the window and the other its values, each followed by the number of units read."""
 
     def __init__(self, model: "NeuralModel", graph: Graph, settings: TransformerSettings):
-        from lm_builder.neural.transformer import _LONGEST_WAVE
+        from lm_builder.neural.transformer import LONGEST_WAVE
 
         super().__init__(model, graph)
-        self._heads = settings.heads or self._width // _HEAD_WIDTH
+        self._heads = settings.heads or self._width // HEAD_WIDTH
         self._head_width, self._remembered = self._width // self._heads, settings.context - 1
-        self._speeds = _LONGEST_WAVE ** -np.linspace(0, 1, self._head_width // 2).repeat(2)
+        self._speeds = LONGEST_WAVE ** -np.linspace(0, 1, self._head_width // 2).repeat(2)
         self.state_width = self._remembered * self._width + 1
 
     def _encode(self, inputs: Value, state: State | None) -> tuple[Value, list[list[Value]]]:
