@@ -3,6 +3,7 @@
 import unicodedata
 from collections.abc import Sequence
 from functools import cache
+from itertools import pairwise
 
 from corpora.corpus import normalize_blocks
 from corpora.normalize import Normalizer
@@ -26,13 +27,7 @@ def forms_of_lines(block: TextBlock, grammar: Grammar | None) -> list[list[str]]
     if grammar is None:
         return list(lines)
     finder = _FormFinder(grammar)
-    openers = set(filter(finder.continues, lines.vocabulary)) if grammar.rules.multiword else set()
-    return [
-        words
-        if openers.isdisjoint(words) and not any(mark in line for mark in finder.marks)
-        else finder.forms(_pieces(_PUNCTUATED.normalize(line), words))
-        for line, words in zip(block.text.split("\n"), lines, strict=False)
-    ]
+    return [finder.forms(*pair) for pair in zip(block.text.split("\n"), lines, strict=False)]
 
 
 def _pieces(line: str, words: Sequence[str]) -> list[_Piece]:
@@ -48,13 +43,18 @@ def _pieces(line: str, words: Sequence[str]) -> list[_Piece]:
 
 class _FormFinder:
     def __init__(self, grammar: Grammar):
-        characters = grammar.rules.characters
-        self.marks = {mark for mark in characters if unicodedata.category(mark)[0] == "P"}
-        self.continues = cache(lambda run: grammar.continues(grammar.native(run)))
+        characters, multiword = grammar.rules.characters, grammar.rules.multiword
+        self._marks = {mark for mark in characters if unicodedata.category(mark)[0] == "P"}
+        self._continues = cache(lambda run: multiword and grammar.continues(grammar.native(run)))
         self._knows = cache(lambda run: bool(grammar.analyze(grammar.native(run))))
 
-    def forms(self, pieces: list[_Piece]) -> list[str]:
+    def forms(self, line: str, words: list[str]) -> list[str]:
         """From left to right, the longest known form or else one word, as `lt-proc` does."""
+        pairs = (f"{first} {second}" for first, second in pairwise(words) if self._continues(first))
+        has_multiword = any(self._knows(pair) or self._continues(pair) for pair in pairs)
+        if not (has_multiword or any(mark in line for mark in self._marks)):
+            return words
+        pieces = _pieces(_PUNCTUATED.normalize(line), words)
         forms, start = [], 0
         while start < len(pieces):
             taken = pieces[start : start + self._longest(pieces[start : start + _MAX_PIECES])]
@@ -67,7 +67,9 @@ class _FormFinder:
         """How many of these pieces the longest known form takes; one if there is none."""
         longest, run = 1, ""
         for length, (text, is_word) in enumerate(pieces, 1):
-            if not (is_word or text in self.marks or (text == " " and run and self.continues(run))):
+            if not (
+                is_word or text in self._marks or (text == " " and run and self._continues(run))
+            ):
                 break
             run += text
             if length > 1 and text != " " and self._knows(run):
