@@ -40,6 +40,7 @@ def word_error_rate(
     column: str | None = None,
     hypothesis_column: str | None = None,
     encoding: str = "utf-8",
+    hypothesis_encoding: str | None = None,
     marking: Marking | None = None,
     plain_reference: bool = False,
     normalizer: "Normalizer | None" = None,
@@ -69,8 +70,8 @@ def word_error_rate(
     scorer = _Scorer(references, normalizer, word_lists, speakers, encoding)
 
     def system(source: Source) -> _System:
-        text_column = hypothesis_column or column
-        found = read_side(source, "hypothesis", line_format, text_column, encoding, references)
+        layout = (line_format, hypothesis_column or column, hypothesis_encoding or encoding)
+        found = read_side(source, "hypothesis", *layout, references)
         return scorer.system(rejoined(found, marking))
 
     first = system(hypothesis)
@@ -123,9 +124,9 @@ class _Scorer:
     def system(self, hypotheses: Transcripts) -> _System:
         lists, missing = pair(self._references, hypotheses)
         said, heard = list(self._words), self._words_of(listed[0].text for listed in lists)
-        for place, (ours, (theirs, *_)) in enumerate(zip(self._said, lists, strict=True)):
-            if ours.alternated or theirs.alternated:
-                said[place], heard[place] = self._closest(ours, theirs, hypotheses.origin)
+        for place, (ours, listed) in enumerate(zip(self._said, lists, strict=True)):
+            if ours.alternated or listed[0].alternated:
+                said[place], heard[place] = self._closest(ours, listed[0], hypotheses.origin)
         nbest = None
         if hypotheses.layout == "nbest":
             every = iter(self._words_of(entry.text for listed in lists for entry in listed))

@@ -70,10 +70,11 @@ def read_transcripts(
             "start, --format trn for `(ID)` at the end, or --format text to take them as words",
             origin,
         )
-    utterances: Iterable[Utterance]
     if layout == "text":
-        utterances = (Utterance("", text, line) for line, text in lines)
-    elif layout in _READERS:
+        numbered = {str(line): Utterance(str(line), text, line) for line, text in lines}
+        return Transcripts(numbered, layout, origin, has_ids=False)
+    utterances: Iterable[Utterance]
+    if layout in _READERS:
         utterances = _READERS[layout](lines, origin)
     else:
         utterances = record_utterances(lines, origin, layout, column, role)

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
+from functools import lru_cache
 from typing import Any, Literal
 
 from corpora.reading.formats.json_lines import json_records
@@ -20,7 +21,7 @@ Role = Literal["reference", "hypothesis"]
 # A recognizer's manifest often holds the reference too, as `text`.
 TEXT_FIELDS: dict[Role, tuple[str, ...]] = {
     "reference": ("reference", "ref"),
-    "hypothesis": ("pred_text", "hypothesis", "hyp", "prediction"),
+    "hypothesis": ("pred_text", "pred text", "hypothesis", "hyp", "prediction"),
 }
 _ID_FIELDS = ("id", "utt_id", "utterance_id", "uttid", "utterance", "utt", "key")
 _AUDIO_FIELDS = (
@@ -37,8 +38,9 @@ def header_delimiter(line: str) -> str | None:
     for delimiter in sorted(CSV_DELIMITERS, key=line.count, reverse=True):
         names = [name for name in headings(line, delimiter) if name]
         is_plain = delimiter == "\t" or not any(" " in name for name in names)
-        has_id = not {*_ID_FIELDS, *_AUDIO_FIELDS}.isdisjoint(names)
-        if len(names) > 1 and not text_fields.isdisjoint(names) and (is_plain or has_id):
+        has_id = not {*_ID_FIELDS, *_AUDIO_FIELDS}.isdisjoint(map(_key, names))
+        has_text = not text_fields.isdisjoint(names)
+        if len(names) > 1 and is_plain + has_id + has_text >= 2:
             return delimiter
     return None
 
@@ -54,10 +56,17 @@ def record_utterances(
     else:
         kind: TableKind = "tsv" if layout == "tsv" else "csv"
         records = table_records(lines, origin, column, kind, TEXT_FIELDS[role])
-    utterances = [
-        Utterance(_name(fields, text), text, line, _field(fields, _SPEAKER_FIELDS))
-        for line, text, fields in records
-    ]
+    utterances, firsts = [], []
+    for line, text, record in records:
+        fields = {_key(name): value for name, value in record.items()}
+        utterances.append(Utterance(_name(fields), text, line, _field(fields, _SPEAKER_FIELDS)))
+        first = "" if layout == "jsonl" else next(iter(record.values())).strip()
+        firsts.append("" if first == text.strip() or " " in first else first)
+    # Under any other heading, or none, a table's ids are in its first column.
+    is_unnamed = not any(entry.name for entry in utterances)
+    if is_unnamed and all(firsts) and len(set(firsts)) == len(firsts):
+        named = zip(utterances, firsts, strict=True)
+        utterances = [entry._replace(name=first) for entry, first in named]
     stems = [stem_of(utterance.name) for utterance in utterances]
     repeats = Counter(stems)
     return [
@@ -66,15 +75,19 @@ def record_utterances(
     ]
 
 
-def _name(fields: Mapping[str, Any], text: str) -> str:
+@lru_cache(maxsize=256)
+def _key(heading: str) -> str:
+    return heading.lower().replace(" ", "_").replace("-", "_")
+
+
+def _name(fields: Mapping[str, Any]) -> str:
     if name := _field(fields, _ID_FIELDS):
         return name
     if path := _field(fields, _AUDIO_FIELDS):
         offset = fields.get("offset")
         is_part = isinstance(offset, int | float) and offset > 0
         return f"{stem_of(path)}-{offset:.3f}" if is_part else path
-    # In a table with no header, the id comes first.
-    return "" if fields.get("1") == text else _field(fields, ("1",)) or ""
+    return ""
 
 
 def _field(fields: Mapping[str, Any], keys: Sequence[str]) -> str | None:

@@ -11,19 +11,20 @@ from corpora.reading.transcripts.utterance import TranscriptFormat
 
 _JSON = re.compile(r'\[?\s*+\{\s*+"[^"\n]*+"\s*+:')
 SAMPLE_LINES = 200
-_NEARLY_ALL = 0.9
+_DELIMITED_FIELD = re.compile(r"[^\s,;|]++[,;|]")
+_NEARLY_ALL, _MOST = 0.9, 0.55
 _TITLE_LINES = 3
 
 
-def marked_format(lines: Sequence[str]) -> TranscriptFormat | None:
-    """JSON Lines, CTM, stm or trn, if the lines have that form. None of them is blank."""
+def marked_format(lines: Sequence[str], share: float = _NEARLY_ALL) -> TranscriptFormat | None:
+    """JSON Lines, CTM, stm or trn, if this `share` of the lines, none blank, has that form."""
     lines = [line for line in lines if not line.startswith(COMMENT)]
     if not lines:
         return None
-    if _JSON.match("".join(lines[:3])):
+    most = share * len(lines)
+    if _JSON.match("".join(lines[:3])) or sum(map(bool, map(_JSON.match, lines))) >= most:
         return "jsonl"
     # Numbers that are spoken digits are whole; times have a fraction somewhere.
-    most = _NEARLY_ALL * len(lines)
     timed = [found for found in map(match_ctm, lines) if found]
     segments = [found for found in map(match_stm, lines) if found]
     if len(timed) >= most and any("." in found[3] + found[4] for found in timed):
@@ -38,17 +39,20 @@ def marked_format(lines: Sequence[str]) -> TranscriptFormat | None:
 
 def guess_format(lines: Sequence[str]) -> TranscriptFormat | None:
     """The format of a transcript, or nothing if it is in doubt whether its lines have ids."""
-    if found := marked_format(lines):
+    # A damaged line is to be named by the format's reader, not to make the file plain text.
+    if found := marked_format(lines, _MOST):
         return found
     for line in lines[:_TITLE_LINES]:
         if delimiter := header_delimiter(line):
-            return "tsv" if delimiter == "\t" else "csv"
+            return "tsv" if delimiter == "\t" and not line.startswith('"') else "csv"
     evidence, separator = guess_ids(lines)
     if separator.strip():
         return "csv"
     if evidence >= Evidence.LIKELY:
-        has_columns = all(line.count("\t") > 1 for line in lines) and any(" " in s for s in lines)
-        return "tsv" if has_columns else "kaldi"
+        if all(map(_DELIMITED_FIELD.match, lines)):
+            return "csv"
+        tabs = {line.count("\t") for line in lines}
+        return "tsv" if len(tabs) == 1 and min(tabs) > 1 else "kaldi"
     last_ids = {found[2] for found in map(match_trn, lines) if found}
     if len(last_ids) == len(lines) > 1:
         return None if any(map(str.isalpha, last_ids)) else "trn"

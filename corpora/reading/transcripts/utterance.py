@@ -61,7 +61,7 @@ class Transcripts:
     def of(cls, utterances: Iterable[Utterance], layout: TranscriptFormat, origin: Origin) -> Self:
         """Gather utterances, of which all or none have an id."""
         named: dict[str, Utterance] = {}
-        has_ids = layout != "text"
+        has_ids = True
         for number, utterance in enumerate(utterances, 1):
             if number == 1:
                 has_ids = bool(utterance.name)

@@ -34,6 +34,9 @@ def wer(
         str | None, typer.Option(help="The same for the hypotheses, if it differs.")
     ] = None,
     encoding: EncodingOption = "utf-8",
+    hypothesis_encoding: Annotated[
+        str | None, typer.Option(help="The same for the hypotheses, if it differs.")
+    ] = None,
     marking: MarkingOption = None,
     marker: MarkerOption = None,
     plain_reference: Annotated[
@@ -45,6 +48,10 @@ def wer(
     language: Annotated[
         str | None,
         typer.Option(help="A code such as hu: normalise by its rules, and spell out numbers."),
+    ] = None,
+    assignments: Annotated[
+        list[str] | None,
+        typer.Option("--set", metavar="KEY=VALUE", help="Normalise, with this setting changed."),
     ] = None,
     vocabulary: Annotated[
         list[Path] | None,
@@ -77,11 +84,13 @@ def wer(
 
     views = Views(by or (), confusions, alignments)
     normalizer = None
-    if normalize or language:
+    if normalize or language or assignments:
         from corpora.normalize import Normalizer
         from corpora.support.settings import parse_settings
+        from lm_builder.cli.overrides import parse_overrides
 
-        normalizer = parse_settings(Normalizer, {"language": language})
+        settings = {"language": language, **parse_overrides(assignments)}
+        normalizer = parse_settings(Normalizer, settings)
     rates = word_error_rate(
         reference,
         hypothesis,
@@ -89,6 +98,7 @@ def wer(
         column=column,
         hypothesis_column=hypothesis_column,
         encoding=encoding,
+        hypothesis_encoding=hypothesis_encoding,
         marking=marking_of(marking, marker),
         plain_reference=plain_reference,
         normalizer=normalizer,

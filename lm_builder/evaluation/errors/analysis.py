@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from corpora.reserved import UNKNOWN
 from lm_builder.evaluation.alignment import CORRECT, DELETION, INSERTION, SUBSTITUTION, Texts, align
-from lm_builder.evaluation.errors.kinds import KINDS, Kind, Pair, aligned_pairs, mistakes
+from lm_builder.evaluation.errors.kinds import KINDS, Kind, Mistake, Pair, mistakes, pieces
 
 _EXAMPLES = 5
 
@@ -122,7 +122,15 @@ class ErrorAnalysis:
 
     def alignment(self, place: int) -> list[Pair]:
         """The columns of the utterance at this place among the references."""
-        return aligned_pairs(self.references[place], self.hypotheses[place], self.edits[place])
+        return [
+            pair
+            for piece in self.pieces(place)
+            for pair in ([Pair(piece, piece)] if isinstance(piece, str) else piece.pairs)
+        ]
+
+    def pieces(self, place: int) -> list[Mistake | str]:
+        """The same as correct words and mistakes, of which a split or a join is one."""
+        return list(pieces(self.references[place], self.hypotheses[place], self.edits[place]))
 
     def alignments(self) -> Iterator[tuple[str, list[Pair]]]:
         """Each utterance's id and columns."""
@@ -139,8 +147,9 @@ class ErrorAnalysis:
         return self.known is not None and word not in self.known
 
     def is_made_up(self, word: str) -> bool:
-        """Whether a word is in neither the vocabulary nor any reference."""
-        return self.is_oov(word) and word not in self._said and word.lower() != UNKNOWN
+        """Whether a word is in neither the vocabulary nor any reference. A number is not."""
+        is_spelled = word.lower() != UNKNOWN and any(map(str.isalpha, word))
+        return self.is_oov(word) and is_spelled and word not in self._said
 
     @cached_property
     def _said(self) -> frozenset[str]:

@@ -40,15 +40,12 @@ class Mistake(NamedTuple):
         return " ".join(filter(None, said)), " ".join(filter(None, heard))
 
 
-def aligned_pairs(reference: Sequence[str], hypothesis: Sequence[str], edits: str) -> list[Pair]:
-    """The columns of an alignment."""
-    pairs: list[Pair] = []
+def pieces(
+    reference: Sequence[str], hypothesis: Sequence[str], edits: str
+) -> Iterator[Mistake | str]:
+    """The correct words and the errors of an alignment, in their order."""
     for is_correct, said, heard in _stretches(reference, hypothesis, edits):
-        if is_correct:
-            pairs += map(Pair, said, heard)
-        else:
-            pairs += [pair for mistake in _mistakes_in(said, heard) for pair in mistake.pairs]
-    return pairs
+        yield from said if is_correct else _mistakes_in(said, heard)
 
 
 def mistakes(reference: Sequence[str], hypothesis: Sequence[str], edits: str) -> Iterator[Mistake]:

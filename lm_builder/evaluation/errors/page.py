@@ -1,6 +1,7 @@
 """The error analysis as one page that works offline."""
 
 from collections.abc import Sequence
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
@@ -9,7 +10,7 @@ import numpy as np
 from corpora.support.files import write_text
 from lm_builder.evaluation.error_rates import ErrorRates
 from lm_builder.evaluation.errors.analysis import ErrorAnalysis
-from lm_builder.evaluation.errors.kinds import Pair
+from lm_builder.evaluation.errors.kinds import Mistake
 from lm_builder.evaluation.errors.printing import KIND_TITLES, difference_text, percent
 from lm_builder.report.templates import render
 
@@ -24,7 +25,7 @@ class _Shown(NamedTuple):
     speaker: str
     words: int
     errors: list[int]
-    alignments: list[list[Pair]]
+    alignments: list[list[Mistake | str]]
     kinds: list[str]
 
 
@@ -38,14 +39,12 @@ def write_error_report(
     wrong = np.argsort(-worst, kind="stable")[: np.count_nonzero(worst)]
     columns = np.cumsum((rates.analysis.counts[:, 0] + worst)[wrong])
     shown = wrong[: np.searchsorted(columns, MOST_WORDS) + 1].tolist()
-    if len(titles) == 2 and len({Path(title).name for title in titles}) == 2:
-        titles = [Path(title).name for title in titles]
     page = render(
         Path(__file__).with_name("page.html"),
         {"percent": percent},
         rates=rates,
-        reference=reference,
-        titles=titles,
+        reference=Path(reference).name,
+        titles=_short_titles(titles),
         systems=systems,
         difference=difference_text(rates.against) if rates.against else None,
         kind_titles=KIND_TITLES,
@@ -58,15 +57,25 @@ def write_error_report(
     write_text(path, page)
 
 
+def _short_titles(titles: Sequence[str]) -> list[str]:
+    """As much of the end of each path as tells the systems apart. A page gets passed on."""
+    paths = [Path(title).parts for title in titles]
+    for length in range(1, max(map(len, paths)) + 1):
+        if len({parts[-length:] for parts in paths}) == len(paths):
+            return [str(Path(*parts[-length:])) for parts in paths]
+    return ["the first system", "the second system"]
+
+
 def _shown(systems: list[ErrorAnalysis], place: int, errors: list[int]) -> _Shown:
     first = systems[0]
-    alignments = [system.alignment(place) for system in systems]
-    wrong = [pair for pairs in alignments for pair in pairs if pair.kind]
-    kinds: set[str] = {pair.kind for pair in wrong if pair.kind}
-    kinds.update("oov" for pair in wrong if pair.reference and first.is_oov(pair.reference))
-    kinds.update(
-        "made_up" for pair in wrong if pair.hypothesis and first.is_made_up(pair.hypothesis)
-    )
+    alignments = [system.pieces(place) for system in systems]
+    kinds: set[str] = set()
+    for piece in chain.from_iterable(alignments):
+        if isinstance(piece, Mistake):
+            said, heard = (side.split() for side in piece.words)
+            kinds.add(piece.kind)
+            kinds.update("oov" for word in said if first.is_oov(word))
+            kinds.update("made_up" for word in heard if first.is_made_up(word))
     speaker = first.speakers[place] if first.speakers else ""
     words = len(first.references[place])
     return _Shown(place, first.names[place], speaker, words, errors, alignments, sorted(kinds))

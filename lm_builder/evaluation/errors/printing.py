@@ -62,6 +62,7 @@ def rates_as_text(rates: ErrorRates, views: Views) -> Iterator[str]:
             yield f"{name}: errors {tally.errors:,}, words {tally.words:,}"
             for label, each in zip(("HYP", "AGAINST"), systems, strict=False):
                 yield from _alignment_lines(each.alignment(place), label, 7 if other else 3)
+            yield ""
     for name, tallies in tables.items():
         yield from _tally_table(name, *tallies)
     if "kind" in views.by:

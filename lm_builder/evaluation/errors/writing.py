@@ -7,6 +7,7 @@ from itertools import chain
 
 from corpora.reserved import UNKNOWN
 from lm_builder.evaluation.alignment import Texts
+from lm_builder.recognition.transcripts.utterances import sample_of
 
 _ONE_SIDED = 10
 _TRAITS: dict[str, Callable[[str], bool]] = {
@@ -22,7 +23,7 @@ class Writing:
     """How the words of one side are written."""
 
     def __init__(self, texts: Texts) -> None:
-        words = Counter(chain.from_iterable(texts))
+        words = Counter(chain.from_iterable(sample_of(texts)))
         spelled = [word for word in words if word.lower() != UNKNOWN]
         letters = "".join(spelled)
         self.is_lower, self.is_upper = letters.islower(), letters.isupper()

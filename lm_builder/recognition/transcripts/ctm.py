@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from decimal import Decimal
+from functools import lru_cache
 from itertools import groupby
 from pathlib import Path
 
@@ -136,13 +137,19 @@ def _in_order(entries: list[CtmLine]) -> list[CtmLine]:
 def _word_line(word: str, units: Sequence[CtmLine], last: CtmLine) -> str:
     """A word spans its units, and takes the columns after the confidence from the first."""
     first = units[0]
-    # Decimal keeps the file's own precision, with no binary rounding.
-    start = Decimal(first.start)
-    duration = Decimal(last.start) + Decimal(last.duration) - start
-    line = f"{first.recording} {first.channel} {start:f} {duration:f} {word}"
-    if not (rests := [unit.rest.split() for unit in units if unit.rest]):
-        return line
-    return " ".join([line, _confidence([rest[0] for rest in rests]), *rests[0][1:]])
+    start, duration = first.start, first.duration
+    if last is not first:
+        # Decimal keeps the file's own precision, with no binary rounding.
+        duration = f"{Decimal(last.start) + Decimal(last.duration) - Decimal(start):f}"
+    rest = _merged_columns(*[unit.rest for unit in units])
+    return f"{first.recording} {first.channel} {start} {duration} {word}{rest}"
+
+
+@lru_cache(maxsize=1 << 14)
+def _merged_columns(*rests: str) -> str:
+    if not (rows := [rest.split() for rest in rests if rest]):
+        return ""
+    return " ".join(["", _confidence([row[0] for row in rows]), *rows[0][1:]])
 
 
 def _confidence(written: list[str]) -> str:

@@ -3,12 +3,11 @@
 import math
 import re
 import sys
-from collections import Counter
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from itertools import chain, islice
+from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
 from unicodedata import normalize
 
 from corpora.reading.lines import read_lines, split_tokens
@@ -34,7 +33,8 @@ if TYPE_CHECKING:
 
 Words = list[str]
 
-_BATCH_TEXTS = 5000
+_Text = TypeVar("_Text")
+_BATCH_TEXTS = _SAMPLE_TEXTS = 5000
 _MAY_BE_FILLER = re.compile(r"[<\[!](?<!\S.)\S+")
 
 
@@ -82,9 +82,9 @@ def rows_by_id(rows: Iterable[Row], path: Path) -> dict[str, Row]:
 
 def rejoined(transcripts: Transcripts, marking: Marking | None) -> Transcripts:
     """The same transcripts in words. Marks that `marking` does not explain are refused."""
-    texts = (entry.text for entry in transcripts.utterances.values())
-    units = Counter(chain.from_iterable(map(split_tokens, _joined_in_batches(texts))))
-    check_marks(units.elements(), marking, transcripts.origin)
+    texts = [entry.text for entry in transcripts.utterances.values() if entry.text]
+    units = split_tokens(" ".join(sample_of(texts)))
+    check_marks(units, marking, transcripts.origin)
     if marking is None or _lacks_word_boundaries(units, marking):
         return transcripts
     rejoiner, origin = Rejoiner(marking), transcripts.origin
@@ -92,6 +92,11 @@ def rejoined(transcripts: Transcripts, marking: Marking | None) -> Transcripts:
     words = {name: _rejoined(entry, rejoiner, origin) for name, entry in entries}
     rejoiner.report(origin)
     return replace(transcripts, utterances=words)
+
+
+def sample_of(texts: Sequence[_Text]) -> Sequence[_Text]:
+    """Enough texts, from all over, to show how all of them are written."""
+    return texts[:: len(texts) // _SAMPLE_TEXTS + 1]
 
 
 def _rejoined(utterance: Utterance, rejoiner: Rejoiner, origin: Origin) -> Utterance:
@@ -110,7 +115,7 @@ def _rejoined(utterance: Utterance, rejoiner: Rejoiner, origin: Origin) -> Utter
     return utterance._replace(text=texts[0], alternated=alternated)
 
 
-def _lacks_word_boundaries(units: Collection[str], marking: Marking) -> bool:
+def _lacks_word_boundaries(units: list[str], marking: Marking) -> bool:
     """Two markings mark where words part. Plain words read that way would run together."""
     if marking.style == "tag":
         return WORD_TAG not in units
@@ -120,8 +125,11 @@ def _lacks_word_boundaries(units: Collection[str], marking: Marking) -> bool:
 def words_of_texts(texts: Iterable[str], normalizer: "Normalizer | None" = None) -> list[Words]:
     """The words of each text. Any Unicode space parts words, and `[noise]` is not one."""
     words: list[Words] = []
-    for batch in _joined_in_batches(texts):
-        batch = _MAY_BE_FILLER.sub(lambda token: "" if is_filler(token[0]) else token[0], batch)
+    texts = iter(texts)
+    while lines := [text.replace("\n", " ") for text in islice(texts, _BATCH_TEXTS)]:
+        batch = "\n".join(lines)
+        if any(start in batch for start in "<[!"):
+            batch = _MAY_BE_FILLER.sub(lambda token: "" if is_filler(token[0]) else token[0], batch)
         if normalizer:
             rows = map(split_tokens, normalizer.normalize(batch).split("\n"))
         else:
@@ -134,12 +142,6 @@ def words_of_texts(texts: Iterable[str], normalizer: "Normalizer | None" = None)
 def is_filler(token: str) -> bool:
     """Whether a token is no word, as `[noise]`, `<s>` and Kaldi's `!SIL` are. `<unk>` is one."""
     return token in (SENTENCE_START, SENTENCE_END, "!SIL") or is_event(token)
-
-
-def _joined_in_batches(texts: Iterable[str]) -> Iterator[str]:
-    texts = iter(texts)
-    while batch := [text.replace("\n", " ") for text in islice(texts, _BATCH_TEXTS)]:
-        yield "\n".join(batch)
 
 
 def transcript_words(

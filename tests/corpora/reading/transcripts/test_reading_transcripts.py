@@ -1,4 +1,8 @@
+import contextlib
+
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from corpora.reading.transcripts.alternations import readings
 from corpora.reading.transcripts.ids import Evidence, guess_ids
@@ -58,6 +62,34 @@ def test_each_format_is_told_and_read_however_it_was_saved(layout, read):
 )
 def test_data_in_memory_is_read_as_a_file_is(source):
     assert texts(read_transcripts(source)) == SAID
+
+
+@pytest.mark.parametrize(
+    ("content", "column"),
+    [
+        ("Duration,Utterance ID,Text\n1,a-01,jó reggelt\n2,b-02,ő nem jött\n", None),
+        ('"id"\t"text"\n"a-01"\t"jó reggelt"\n"b-02"\t"ő nem jött"\n', None),
+        ("Export of May\n\nfájl;text\na-01;jó reggelt\n;\nb-02;ő nem jött\n", None),
+        ("a-01|jó reggelt\nb-02|ő nem jött\n", "2"),
+    ],
+)
+def test_tables_as_spreadsheets_save_them(content, column, read):
+    assert texts(read(content, column=column)) == SAID
+
+
+@pytest.mark.parametrize("layout", SAMPLES)
+@given(data=st.data())
+def test_a_damaged_file_is_read_or_refused(layout, data):
+    content = SAMPLES[layout]
+    start = data.draw(st.integers(0, len(content)))
+    inserted = data.draw(st.text('\t\n ",;{}()/*.-1e', max_size=3))
+    lines = (content[:start] + inserted + content[start + data.draw(st.integers(0, 9)) :]).split(
+        "\n"
+    )
+    for stated in (layout, None):
+        with contextlib.suppress(InputError):
+            found = read_transcripts(lines, stated).utterances
+            assert all(name == entry.name != "" for name, entry in found.items())
 
 
 def test_sentences_without_ids_are_numbered():
@@ -129,6 +161,9 @@ def test_plain_sentences_are_no_other_format(lines):
         (["u1 a", "u1 b"], "kaldi", "line 2: the id 'u1' is also on line 1"),
         (["anna-one a", "anna-two b"], None, "may be an id"),
         (["a (u1)", "b"], "trn", r"line 2: expected `words \(ID\)`"),
+        (["a (u1)", "b (u2) c", "d (u3)"], None, "line 2: expected `words"),
+        (["// note", '{"text": "a"}', '{"text": "b"}'], None, "line 1: not JSON"),
+        (["file,words", "a.wav,x y"], None, "set `column` to one of file, words"),
         (["a { b / c (u1)"], "trn", "not closed"),
         (["r 1 anna 0,5 2 a"], "stm", "line 1: expected RECORDING"),
         (["u 1 0.1 0.2 two words"], "ctm", "line 1: expected UTTERANCE"),

@@ -64,7 +64,7 @@ def test_ctm_words_span_their_morphs_and_multiply_their_confidences(write, messa
         "u1 A 0.10 0.40 házak 0.4500",
         "u1 A 0.70 0.30 kert 1.0000",
         "u1 B 0.15 0.10 a",
-        "u2 A 0 0.1 ek 0.2500",
+        "u2 A 0 1e-1 ek 0.2500",
     ]
     assert "markers: 1" in messages()
 
@@ -105,7 +105,7 @@ def test_damaged_ctm_gives_words_or_a_message(tmp_path_factory, fields):
         (["0.1 0.3 ▁ház 2.8", "0.4 0.1 ak -6.763"], ["0.1 0.4 házak -6.763"]),
         (["0.1 0.1 ▁h", "0.2 0.1 <0xC5>", "0.3 0.1 <0x91>", "0.4 0.1 s"], ["0.1 0.4 hős"]),
         (["* * <ALT_BEGIN>", "1.0 1 ▁u", "2.0 1 m", "* * <ALT>", "1.0 2 ▁uh", "* * <ALT_END>"],
-         ["* * <ALT_BEGIN>", "1.0 2.0 um", "* * <ALT>", "1.0 2.0 uh", "* * <ALT_END>"]),
+         ["* * <ALT_BEGIN>", "1.0 2.0 um", "* * <ALT>", "1.0 2 uh", "* * <ALT_END>"]),
     ],
 )  # fmt: skip
 def test_the_ctm_of_nemo_kaldi_and_sctk_keeps_its_columns(lines, expected, write):
