@@ -71,7 +71,7 @@ class Flashlight:
         certain = np.where(np.eye(tokens.index_size()), 0, -1000)
         self._first = certain[[tokens.get_index(token) for token in given["first_frames"]]]
         common = {
-            "beam_size": beam, "beam_size_token": 50, "beam_threshold": 30, "lm_weight": lm_weight,
+            "beam_size": beam, "beam_size_token": 8, "beam_threshold": 25, "lm_weight": lm_weight,
             "sil_score": 0, "log_add": False, "criterion_type": search.CriterionType.CTC,
         }  # fmt: skip
         if given["lexicon_free"]:

@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 
 from corpora.support.compiled import kernel
 from corpora.tokens import Ids
-from lm_builder.ngram.trie import ABSENT, Level, Weights, parents_of
+from lm_builder.ngram.model import NgramModel
+from lm_builder.ngram.trie import ABSENT, Level, Weights, find_child
 
 _NO_IDS = np.zeros(0, np.int32)
 _NO_WEIGHTS = np.zeros(0, np.float32)
@@ -36,20 +37,24 @@ class BackwardLevel:
         return len(self.first_units)
 
 
-def backward_levels(levels: Sequence[Level]) -> list[BackwardLevel]:
+def backward_levels(model: NgramModel) -> list[BackwardLevel]:
     """At least two orders, since KenLM loads no fewer, with every suffix present."""
-    if len(levels) == 1:
-        [only] = levels
-        childless = np.zeros(len(only) + 1, np.int32)
-        levels = [
-            Level(only.tokens, childless, only.log10_probability, np.zeros(len(only), np.float32)),
-            Level(_NO_IDS, _NO_IDS, _NO_WEIGHTS, _NO_WEIGHTS),
-        ]
+    levels = model.levels
     backward = [BackwardLevel(levels[0].tokens, _NO_IDS, *_weights(levels[0]))]
-    for below, level in pairwise(levels):
-        histories = parents_of(below.first_child)
-        suffixes = _suffixes(levels, backward, len(backward), histories, level.tokens)
-        first_units = backward[-1].first_units[histories]
+    if len(levels) == 1:
+        backward[0].log10_backoff = np.full(len(levels[0]), -0.0, np.float32)
+        return [*backward, BackwardLevel(_NO_IDS, _NO_IDS, _NO_WEIGHTS, _NO_WEIGHTS)]
+    starts = model.linked.level_starts.tolist()
+    # The n-grams that begin with one unit stand together, in every order.
+    borders = np.arange(len(levels[0]) + 1)
+    for depth, (below, level) in enumerate(pairwise(levels), 1):
+        suffixes = model.linked.suffix[starts[depth] : starts[depth + 1]] - starts[depth - 1]
+        pruned = np.flatnonzero(suffixes.view(np.uint32) >= len(below))
+        if len(pruned):
+            histories = (below.first_child.searchsorted(pruned, "right") - 1).astype(np.int32)
+            suffixes[pruned] = _suffixes(levels, backward, depth, histories, level.tokens[pruned])
+        borders = below.first_child[borders]
+        first_units = np.repeat(levels[0].tokens, np.diff(borders))
         backward.append(BackwardLevel(first_units, suffixes, *_weights(level)))
     return backward
 
@@ -98,20 +103,8 @@ def _fillers(
 @kernel
 def _children(first_child: Ids, child_units: Ids, parents: Ids, units: Ids) -> Ids:
     """Each parent's child with that unit. A parent past the end is a filler, and has none."""
-    nodes = np.empty(len(parents), np.int32)
-    # Apart from the searches, so that the processor waits for many of these reads at once.
-    ends = np.empty(len(parents), np.int32)
-    last = len(first_child) - 1
+    nodes = np.full(len(parents), ABSENT, np.int32)
     for place, parent in enumerate(parents):
-        nodes[place], ends[place] = (
-            first_child[min(parent, last)],
-            first_child[min(parent + 1, last)],
-        )
-    for place, unit in enumerate(units):
-        node, span = nodes[place], ends[place] - nodes[place]
-        while span > 1:
-            half = span >> 1
-            node += half * (child_units[node + half] <= unit)
-            span -= half
-        nodes[place] = node if span and child_units[node] == unit else ABSENT
+        if parent + 1 < len(first_child):
+            nodes[place] = find_child(first_child, child_units, parent, units[place])
     return nodes

@@ -5,10 +5,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from corpora.support.compiled import kernel
 from lm_builder.ngram.trie import NEVER, Weights
 
 _SAMPLES_FOR_EACH_VALUE = 256
 _ROUNDS = 10
+_BLOCK = 1024
 
 
 class Quantized(NamedTuple):
@@ -35,7 +37,7 @@ def quantize_backoffs(weights: Weights, bits: int) -> Quantized:
 def _nearest(weights: Weights, size: int) -> Quantized:
     weights = np.maximum(weights, np.float32(NEVER))
     values = _least_squares_values(weights, size) if len(weights) else np.zeros(1, np.float32)
-    codes = np.searchsorted((values[1:] + values[:-1]) / 2, weights).astype(np.uint32)
+    codes = _cells_of(weights, np.append(np.float32(-np.inf), (values[1:] + values[:-1]) / 2))
     return Quantized(np.pad(values, (0, size - len(values)), "edge"), codes)
 
 
@@ -53,3 +55,18 @@ def _least_squares_values(weights: Weights, size: int) -> Weights:
             values = np.diff(sums[cells]) / np.diff(cells)
             borders = (values[1:] + values[:-1]) / 2
     return values.astype(np.float32)
+
+
+@kernel
+def _cells_of(weights: Weights, lower_borders: Weights) -> NDArray[np.uint32]:
+    """A binary search, halving for many weights at once so that no step waits for the last."""
+    cells = np.zeros(len(weights), np.uint32)
+    for first in range(0, len(weights), _BLOCK):
+        block, found = weights[first : first + _BLOCK], cells[first : first + _BLOCK]
+        span = len(lower_borders)
+        while span > 1:
+            half = np.uint32(span >> 1)
+            for place in range(len(block)):
+                found[place] += half * (lower_borders[found[place] + half] <= block[place])
+            span -= half
+    return cells

@@ -42,11 +42,12 @@ def trie_parts(
     for depth, level in enumerate(levels):
         above = levels[depth + 1] if level is not levels[-1] else None
         if above is not None:
-            _, by_unit = _grouped(unit_ids[above.first_units], len(units))
-            starts, by_suffix = _grouped(_inverse(order)[above.suffixes[by_unit]], len(level))
+            _, by_unit = _grouped(unit_ids.take(above.first_units), len(units))
+            suffixes = _inverse(order).take(above.suffixes.take(by_unit))
+            starts, by_suffix = _grouped(suffixes, len(level))
         if depth:
-            fields = [(unit_ids[level.first_units], len(units).bit_length()), *weights.pop(0)[1]]
-            fields = [(values[order], bits) for values, bits in fields]
+            fields = [(unit_ids.take(level.first_units), len(units).bit_length()), *weights.pop(0)[1]]
+            fields = [(values.take(order), bits) for values, bits in fields]
             if above is not None:
                 pointers = Pointers.between(len(level), len(above))
                 yield _pointer_table(starts, pointers, offset)
@@ -57,7 +58,7 @@ def trie_parts(
         else:
             yield _unigrams(level, order, starts)
         if above is not None:
-            order = by_unit[by_suffix]
+            order = by_unit.take(by_suffix)
     yield terminated([units[unit] for unit in unit_order.tolist()])
 
 

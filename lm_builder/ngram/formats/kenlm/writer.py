@@ -13,7 +13,7 @@ from lm_builder.ngram.model import NgramModel
 
 def write_kenlm(model: NgramModel, path: Path, form: BinaryFormat) -> None:
     """Write the file, whole or not at all."""
-    levels, is_trie = backward_levels(model.levels), form.structure == "trie"
+    levels, is_trie = backward_levels(model), form.structure == "trie"
     parts = trie_parts(levels, model.units, form) if is_trie else probing_parts(levels, model.units)
     with atomic_path(path) as temporary, temporary.open("wb") as stream:
         stream.write(header(_counts(levels, form), form))
@@ -22,7 +22,7 @@ def write_kenlm(model: NgramModel, path: Path, form: BinaryFormat) -> None:
 
 def stored_counts(model: NgramModel, form: BinaryFormat) -> list[int]:
     """The counts for `binary_size`: the model's own, and the suffixes that pruning removed."""
-    return _counts(backward_levels(model.levels), form)
+    return _counts(backward_levels(model), form)
 
 
 def _counts(levels: Sequence[BackwardLevel], form: BinaryFormat) -> list[int]:
