@@ -1,6 +1,7 @@
 """Word lists, against which a recognizer's words are checked."""
 
 import os
+import re
 from collections import Counter
 from collections.abc import Iterable, Set
 from pathlib import Path
@@ -17,7 +18,8 @@ if TYPE_CHECKING:
     from corpora.normalize import Normalizer
 
 Vocabulary = Path | str | Iterable[Any] | None
-"""A file, a list of `Path`s, or the words themselves."""
+"""A file, a list of files, or the words themselves."""
+_FILE_NAME = re.compile(r"\S*[/\\]\S*|.*\.[a-z][a-z0-9]{1,4}").fullmatch
 
 
 def word_lists_of(vocabulary: Vocabulary) -> list[Source]:
@@ -60,4 +62,4 @@ def words_outside(words: Counter[str], known: Set[str]) -> list[tuple[str, int]]
 
 def _names_a_file(item: object) -> bool:
     """`["train.txt"]` is surely not meant as a vocabulary of that one word."""
-    return isinstance(item, str) and not item.isalpha() and os.path.isfile(item)  # noqa: PTH113
+    return isinstance(item, str) and bool(_FILE_NAME(item))

@@ -14,7 +14,6 @@ from corpora.reading.transcripts.utterance import NumberedLines
 from corpora.support.errors import InputError
 from corpora.support.files import STANDARD_STREAM
 from lm_builder.recognition.transcripts.rejoiner import Rejoiner
-from segmentation.units.telling import check_marks
 
 _ROUNDED_CERTAINTY = 1.01  # Kaldi's posteriors can come out a little above 1.
 _HELD_UNITS = 10_000
@@ -28,7 +27,7 @@ def may_stream(source: Source, encoding: str) -> bool:
     if source == STANDARD_STREAM or not source.is_file():
         return True
     latest: dict[_Channel, float] = {}
-    recording, channels = "", set()
+    recording, channels = "", set[_Channel]()
     for _, text in read_lines(source, encoding):
         try:
             name, channel, written, _ = text.split(None, 3)
@@ -63,7 +62,7 @@ class CtmRejoiner:
                     entries.append((line, entry))
             elif text.lstrip().startswith(COMMENT):
                 output.append(text)
-        check_marks((entry.token for _, entry in entries), self._rejoiner.marking, self._source)
+        self._rejoiner.check((entry.token for _, entry in entries), self._source)
         for line, entry in entries:
             if self._streaming and entry.recording != self._recording:
                 output += self.finish()

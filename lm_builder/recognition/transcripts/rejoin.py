@@ -28,7 +28,6 @@ from lm_builder.evaluation.known_words import (
 from lm_builder.recognition.transcripts.ctm import CtmRejoiner, may_stream
 from lm_builder.recognition.transcripts.rejoiner import MAX_PAUSE, Rejoiner
 from segmentation.units.marking import Marking
-from segmentation.units.telling import check_marks
 
 _Lines = list[tuple[int, str]]
 _BATCH_LINES = 20_000
@@ -101,7 +100,7 @@ def _rejoin_mapping(
     _check_options(layout, merge)
     transcripts = read_transcripts(texts, layout, role="hypothesis")
     units = {name: split_tokens(entry.text) for name, entry in transcripts.utterances.items()}
-    check_marks(chain.from_iterable(units.values()), rejoiner.marking, transcripts.origin)
+    rejoiner.check(chain.from_iterable(units.values()), transcripts.origin)
     words = {name: " ".join(rejoiner.rejoin(tokens)) for name, tokens in units.items()}
     rejoiner.report(transcripts.origin)
     if layout != "nbest":
@@ -187,7 +186,7 @@ def _rejoin_parts(
     parts: list[tuple[str, str, str]], rejoiner: Rejoiner, source: Source
 ) -> list[list[str]]:
     units = [split_tokens(text) for _, text, _ in parts]
-    check_marks(chain.from_iterable(units), rejoiner.marking, source)
+    rejoiner.check(chain.from_iterable(units), source)
     return [
         list(filter(None, (before, *rejoiner.rejoin(tokens), after)))
         for (before, _, after), tokens in zip(parts, units, strict=True)

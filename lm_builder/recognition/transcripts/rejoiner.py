@@ -1,7 +1,7 @@
 """Rejoining the units of one source, and counting what was wrong with them."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
 
@@ -9,6 +9,7 @@ from corpora.reading.transcripts.utterance import Origin
 from corpora.support.errors import InputError, name_of
 from corpora.support.progress import log
 from segmentation.units.marking import Marking, Rejoined
+from segmentation.units.telling import check_marks
 
 MAX_PAUSE = 2.0
 """Seconds. A speaker may hesitate inside a compound, but not for so long."""
@@ -28,6 +29,10 @@ class Rejoiner:
     def __post_init__(self) -> None:
         if not self.max_pause >= 0:
             raise InputError(f"the longest pause is {self.max_pause}; give 0 or more seconds")
+
+    def check(self, units: Iterable[str], origin: Origin) -> None:
+        """Refuse units that are marked in another way."""
+        check_marks(units, self.marking, str(origin))
 
     def rejoin(self, units: Sequence[str]) -> list[str]:
         """The words of one utterance."""

@@ -84,7 +84,7 @@ def rejoined(transcripts: Transcripts, marking: Marking | None) -> Transcripts:
     """The same transcripts in words. Marks that `marking` does not explain are refused."""
     texts = [entry.text for entry in transcripts.utterances.values() if entry.text]
     units = split_tokens(" ".join(sample_of(texts)))
-    check_marks(units, marking, transcripts.origin)
+    check_marks(units, marking, str(transcripts.origin))
     if marking is None or _lacks_word_boundaries(units, marking):
         return transcripts
     rejoiner, origin = Rejoiner(marking), transcripts.origin

@@ -166,6 +166,11 @@ def test_the_vocabulary_is_normalised_as_the_transcripts_are(write):
     assert word_error_rate(["Irmak"], ["ırmak"], **options).oov_words == 0
 
 
+def test_a_missing_word_list_is_not_taken_for_a_word():
+    with pytest.raises(InputError, match="no such file"):
+        word_error_rate(["a"], ["a"], vocabulary=["no-such-list.txt"])
+
+
 def test_what_only_one_side_writes_is_named(score, messages):
     rates = score("igen, jövök ma is.\n", "igen jövök ma is\n")
     assert (rates.wer, rates.normalized_wer) == (0.5, 0)
