@@ -81,11 +81,17 @@ class SegmenterSettings(Settings, ABC):
     """Raise it when the same settings give another result, so that caches are not reused."""
     input_key: ClassVar[str | None] = None
     """The setting that the INPUT of `segmenter train` fills if it is not given otherwise."""
+    needs_text: ClassVar[bool] = True
+    """False for a method that can be built from its settings alone."""
 
     @property
     def default_style(self) -> Style:
         """The marking that the units get unless another is asked for."""
         return "left"
+
+    def needs_case(self) -> bool:
+        """Whether capitals may be letters of their own, so that text is not lowered unasked."""
+        return False
 
     @abstractmethod
     def train(self, words: TrainingWords) -> Segmenter:

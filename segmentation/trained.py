@@ -10,6 +10,7 @@ from pydantic import NonNegativeInt
 from corpora.normalize import Normalizer
 from corpora.support.errors import InputError
 from corpora.support.files import atomic_folder
+from corpora.support.outputs import check_outputs
 from corpora.support.settings import WITH_OWN_FIELDS
 from corpora.support.stored import Stored
 from segmentation.graphemes import Graphemes
@@ -52,6 +53,8 @@ class TrainedSegmenter:
     limit: MorphLimit | None
     inventory: Inventory | None
     """`None` for a method that was trained from annotations alone, with no text."""
+    inputs: Sequence[Path] = ()
+    """The files that it was just trained from, which saving must not replace."""
 
     @classmethod
     def train(
@@ -100,6 +103,7 @@ class TrainedSegmenter:
 
     def save(self, folder: Path | str) -> None:
         """Write a segmenter folder, whole or not at all."""
+        check_outputs([folder], self.inputs)
         stored = StoredSegmenter(
             settings=self.settings,
             normalizer=self.normalizer,

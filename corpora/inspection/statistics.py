@@ -2,15 +2,19 @@
 
 import unicodedata
 from collections import Counter
+from collections.abc import Iterable
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from corpora.corpus import Corpus
+from corpora.corpus import Corpus, read_corpus
 from corpora.inspection.changes import normalization_changes
 from corpora.inspection.characters import count_characters, describe_character
 from corpora.normalize import Normalizer
+from corpora.reading.formats.sentences import TextFormat
 from corpora.splits import sentence_hashes
+from corpora.support.paths import expand_paths
 from corpora.tokens import TokenText
 
 _RARE_SHARE = 1e-4
@@ -18,6 +22,14 @@ _LISTED_REPEATS = 10
 _FIRST_GROWTH_POINT = 1_000
 _SHARED_BY_SCRIPTS = ("COMBINING", "MODIFIER", "VARIATION", "FEMININE", "MASCULINE", "MICRO")
 _SCRIPT_OF_NAME = {"HIRAGANA": "CJK", "KATAKANA": "CJK", "KATAKANA-HIRAGANA": "CJK"}
+
+
+def inspect_texts(
+    patterns: Iterable[Path], normalizer: Normalizer, text_format: TextFormat
+) -> dict[str, Any]:
+    """The statistics of files, folders and globs, taken together."""
+    corpus = read_corpus(expand_paths(patterns), normalizer, text_format)
+    return corpus_statistics(corpus, normalizer)
 
 
 def corpus_statistics(corpus: Corpus, normalizer: Normalizer) -> dict[str, Any]:

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from corpora.support.errors import InputError
+from corpora.support.paths import expand_paths
 
 PathOrLines = str | os.PathLike[str] | Iterable[Any]
 """What the Python API takes for a text file: its path, or its lines."""
@@ -57,3 +58,8 @@ def as_source(given: PathOrLines, name: str = "text") -> Source:
         kind = type(given).__name__
         raise InputError(f"expected a file name or a list of lines, not {kind}", name)
     return LinesInMemory(given.values() if isinstance(given, Mapping) else given, name)
+
+
+def expand_source(source: Source) -> list[Source]:
+    """The files of a folder or a glob. Lines in memory stand for themselves."""
+    return [*expand_paths([source])] if isinstance(source, Path) else [source]

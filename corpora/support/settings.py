@@ -81,6 +81,15 @@ InputFile = Annotated[
 """A file or folder to read. Its content enters the cache key; only its name is stored."""
 
 
+def named_files(value: Any) -> list[Path]:
+    """Every file and folder that checked settings name, at any depth."""
+    if isinstance(value, BaseModel | Mapping):
+        value = list(dict(value).values())
+    if isinstance(value, list | tuple):
+        return [path for item in value for path in named_files(item)]
+    return [value] if isinstance(value, Path) else []
+
+
 Seed = Annotated[int, Field(ge=0, lt=2**31)]
 
 WITH_OWN_FIELDS = PlainSerializer(lambda settings: settings.model_dump(mode="json"))

@@ -1,14 +1,18 @@
 """Arguments and options that several commands share."""
 
+from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, cast
+from typing import TYPE_CHECKING, Annotated, TypeVar, cast
 
 import typer
 
+from corpora.support.errors import InputError
 from segmentation.units.marking import Marking, Style
 
 if TYPE_CHECKING:
     from corpora.reading.formats.sentences import TextFormat
+
+Number = TypeVar("Number", int, float)
 
 
 def new_app(description: str | None = None) -> typer.Typer:
@@ -31,6 +35,14 @@ def marking_of(style: str | None, marker: str | None, model: Path | None = None)
 
         own = marking_of_folder(model) or own
     return Marking(cast(Style, style or own.style), marker or own.marker)
+
+
+def numbers_of(text: str | None, kind: Callable[[str], Number], usage: str) -> list[Number] | None:
+    """The numbers of an option that parts them by commas."""
+    try:
+        return None if text is None else [kind(number) for number in text.split(",")]
+    except ValueError as error:
+        raise InputError(f"{usage}, not {text!r:.60}") from error
 
 
 def text_format_of(name: str | None, column: str | None, encoding: str) -> "TextFormat":

@@ -1,6 +1,9 @@
 """The settings that a command's `--set` options give."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from corpora.normalize import Normalizer
 
 
 def parse_overrides(assignments: list[str] | None) -> dict[str, Any]:
@@ -10,3 +13,11 @@ def parse_overrides(assignments: list[str] | None) -> dict[str, Any]:
     from lm_builder.pipeline.recipe.overrides import parse_assignments, with_overrides
 
     return dict(with_overrides({}, parse_assignments(assignments)))
+
+
+def normalizer_of(language: str | None, assignments: list[str] | None) -> "Normalizer":
+    """The normalisation that `--language` and `--set` name."""
+    from corpora.normalize import Normalizer
+    from corpora.support.settings import parse_settings
+
+    return parse_settings(Normalizer, {"language": language, **parse_overrides(assignments)})

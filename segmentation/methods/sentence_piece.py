@@ -4,22 +4,26 @@ import io
 from collections.abc import Mapping, Sequence
 from itertools import accumulate, pairwise
 from pathlib import Path
-from typing import Literal, Self
+from typing import ClassVar, Literal, Self
 
 from pydantic import Field, ValidationInfo, model_validator
 
+from corpora.reading.lines import split_tokens
+from corpora.reserved import UNKNOWN
 from corpora.support.errors import InputError
-from corpora.support.files import open_input
+from corpora.support.files import open_input, read_json, write_json
 from corpora.support.progress import log
 from corpora.support.settings import InputFile, is_stored
 from corpora.support.threads import thread_count
 from segmentation.graphemes import Graphemes
 from segmentation.segmenter import Cuts, Segmenter, SegmenterSettings, TrainingWords
-from segmentation.units.marking import WORD_START, Style
+from segmentation.units.marking import WORD_START, Style, byte_of
 
-_MODEL_FILE = "sentencepiece.model"
+_MODEL_FILE, _BYTES_FILE = "sentencepiece.model", "byte_fallback.json"
 # SentencePiece reserves these two; a stand-in of the same length keeps the offsets right.
 _STAND_INS = str.maketrans(WORD_START + "\u2585", "__")
+# `normalizer_spec {add_dummy_prefix: true}`. In a protocol buffer, a later field wins.
+_ADD_DUMMY_PREFIX = b"\x1a\x02\x18\x01"
 _MAX_SHARE_IN_WRONG_CASE = 0.5
 # The unigram trainer's time and memory grow with the counts, not only with the word types.
 _MAX_UNIGRAM_WORDS = 5_000_000
@@ -55,38 +59,30 @@ class SentencePieceSegmenter(Segmenter):
         return pieces
 
 
-class AcousticPieces(SentencePieceSegmenter):
-    """A model that the user brought: its pieces are exactly the units."""
+class BroughtModel(SentencePieceSegmenter):
+    """A model that the user brought. It cuts each word as it would inside a sentence."""
 
-    def cuts(self, words: Sequence[str]) -> list[Cuts]:
-        """A word that does not round-trip stays whole, which makes it OOV."""
-        known = set(self.pieces())
-        return [
-            _cuts_of(pieces)
-            if "".join(pieces) == WORD_START + word
-            and WORD_START not in word
-            and known.issuperset(pieces)
-            else ()
-            for word, pieces in zip(words, self._encode(words), strict=True)
-        ]
+    def __init__(self, path: Path):
+        super().__init__(path)
+        self.processor.LoadFromSerializedProto(self._model + _ADD_DUMMY_PREFIX)
+
+    @property
+    def marks_word_ends(self) -> bool:
+        """Whether it was trained with `treat_whitespace_as_suffix`."""
+        return "".join(self._encode(["a"])[0]).endswith(WORD_START)
 
     def pieces(self) -> list[str]:
-        """Every piece but `<unk>` and the control symbols."""
+        """Every piece that can be a unit: not `<unk>`, a control symbol or white space."""
         model = self.processor
-        return [
+        pieces = (
             model.id_to_piece(piece)
             for piece in range(len(model))
             if not (model.is_control(piece) or model.is_unknown(piece))
-        ]
+        )
+        return [piece for piece in pieces if split_tokens(piece) == [piece]]
 
     def check(self, counts: Mapping[str, int], path: Path) -> None:
-        """Refuse a model that marks no word starts, or has another letter case than the text."""
-        if not "".join(self._encode(["a"])[0]).startswith(WORD_START):
-            raise InputError(
-                f"its pieces do not mark word starts with {WORD_START}; use a model trained "
-                "with add_dummy_prefix and without treat_whitespace_as_suffix",
-                path,
-            )
+        """Refuse a model that has another letter case than the text."""
         letters = {letter for piece in self.pieces() if piece[0] != "<" for letter in piece}
         in_wrong_case = [
             word
@@ -94,7 +90,7 @@ class AcousticPieces(SentencePieceSegmenter):
             if any(letter not in letters and letter.swapcase() in letters for letter in word)
         ]
         has_lower, has_upper = any(map(str.islower, letters)), any(map(str.isupper, letters))
-        share = sum(counts[word] for word in in_wrong_case) / sum(counts.values())
+        share = sum(counts[word] for word in in_wrong_case) / max(sum(counts.values()), 1)
         if in_wrong_case and (has_lower != has_upper or share > _MAX_SHARE_IN_WRONG_CASE):
             raise InputError(
                 f"letter case differs: the pieces are in {'lower' if has_lower else 'upper'} "
@@ -102,6 +98,56 @@ class AcousticPieces(SentencePieceSegmenter):
                 "for upper case, also set `normalize: {lowercase: false}` under `corpus`",
                 path,
             )
+
+
+class AcousticPieces(BroughtModel):
+    """A brought model that marks word starts, so that its pieces are exactly the units."""
+
+    def __init__(self, path: Path, spells_with_bytes: bool = True):
+        super().__init__(path)
+        self._known = set(self.pieces())
+        self._spells_with_bytes = spells_with_bytes
+
+    def cuts(self, words: Sequence[str]) -> list[Cuts]:
+        """A word that the pieces do not spell letter for letter stays whole."""
+        return [
+            _cuts_of(pieces) if self._spells("".join(pieces), word, pieces) else ()
+            for word, pieces in zip(words, self._encode(words), strict=True)
+        ]
+
+    def uncut_units(self, word: str, with_bytes: bool) -> str | None:
+        """For a word with no cuts that is no piece: its byte-fallback pieces, or else `<unk>`."""
+        if WORD_START + word in self._known:
+            return None
+        pieces = self.processor.encode(word, out_type=str)
+        spelled = b"".join(byte_of(piece) or piece.encode() for piece in pieces)
+        can_spell = self._spells(spelled.decode(errors="replace"), word, pieces)
+        return " ".join(pieces) if can_spell and with_bytes and self._spells_with_bytes else UNKNOWN
+
+    def save(self, folder: Path) -> None:
+        super().save(folder)
+        write_json(folder / _BYTES_FILE, self._spells_with_bytes)
+
+    def _spells(self, spelled: str, word: str, pieces: list[str]) -> bool:
+        is_exact = spelled == WORD_START + word and WORD_START not in word
+        return is_exact and self._known.issuperset(pieces)
+
+
+class SuffixPieces(BroughtModel):
+    """A brought model that marks word ends. No marking does, so only its cuts are used."""
+
+    def cuts(self, words: Sequence[str]) -> list[Cuts]:
+        return [
+            tuple(cut for cut in accumulate(map(len, pieces)) if cut < len(word))
+            if "".join(pieces) == word + WORD_START
+            else ()
+            for word, pieces in zip(words, self._encode(words), strict=True)
+        ]
+
+
+def _open_brought(path: Path, spells_with_bytes: bool = True) -> BroughtModel:
+    model = AcousticPieces(path, spells_with_bytes)
+    return SuffixPieces(path) if model.marks_word_ends else model
 
 
 def _plain(word: str) -> str:
@@ -122,6 +168,7 @@ def _cuts_of(pieces: list[str]) -> Cuts:
 class SentencePieceSettings(SegmenterSettings):
     """SentencePiece, with no normalisation of its own."""
 
+    algorithm_version: ClassVar[int] = 2
     type: Literal["sentencepiece"] = "sentencepiece"
     model: Literal["unigram", "bpe"] = "unigram"
     """The algorithm."""
@@ -142,7 +189,7 @@ class SentencePieceSettings(SegmenterSettings):
 
     def train(self, words: TrainingWords) -> Segmenter:
         if self.path:
-            brought = AcousticPieces(self.path)
+            brought = _open_brought(self.path)
             brought.check(words.counts, self.path)
             return brought
         import sentencepiece
@@ -177,4 +224,8 @@ class SentencePieceSettings(SegmenterSettings):
         return SentencePieceSegmenter(Path(_MODEL_FILE), model.getvalue())
 
     def load(self, folder: Path, graphemes: Graphemes) -> Segmenter:
-        return (AcousticPieces if self.path else SentencePieceSegmenter)(folder / _MODEL_FILE)
+        if not self.path:
+            return SentencePieceSegmenter(folder / _MODEL_FILE)
+        # Format version 1 has no such file, and its models never saw a byte piece.
+        with_bytes = (folder / _BYTES_FILE).is_file() and read_json(folder / _BYTES_FILE) is True
+        return _open_brought(folder / _MODEL_FILE, with_bytes)

@@ -35,7 +35,7 @@ def other_format(text: str) -> str | None:
     if not (lines := first_lines(text)):
         return None
     if _ARPA.search(text, 0, _SAMPLE_CHARACTERS):
-        return "an ARPA language model, not text; give the text that it was trained on"
+        return "an ARPA model, not text; give the text that it was trained on"
     if name := marked_format(lines):
         return _advice(_MARKED_FORMATS[name], name)
     if is_conllu(lines):

@@ -5,10 +5,8 @@ from typing import Annotated
 
 import typer
 
-from corpora.support.errors import InputError
-from corpora.support.progress import log
 from lm_builder.cli.models import ngram_mix, ngram_prune
-from lm_builder.cli.options import new_app
+from lm_builder.cli.options import ColumnOption, EncodingOption, FormatOption, new_app, numbers_of
 
 app = new_app("Train, prune and mix n-gram models as ARPA files.")
 
@@ -39,19 +37,18 @@ def train(
         str | None,
         typer.Option(metavar="SIZE", help="Such as 2G. Beyond it, work in temporary files."),
     ] = None,
+    text_format: FormatOption = None,
+    column: ColumnOption = None,
+    encoding: EncodingOption = "utf-8",
 ) -> None:
     """Estimate a modified Kneser-Ney model. The units are taken as they are."""
-    try:
-        counts = [] if prune is None else [int(count) for count in prune.split(",")]
-    except ValueError as error:
-        raise InputError(f"--prune takes counts such as 0,0,1, not {prune!r:.60}") from error
     from lm_builder.ngram.estimate.from_file import train_ngram
 
-    model = train_ngram(
+    counts = numbers_of(prune, int, "--prune takes counts such as 0,0,1") or []
+    train_ngram(
         text, output, order=order, prune=counts, max_ngrams=max_ngrams, dev=dev, units=units,
-        memory=memory,
+        memory=memory, format=text_format, column=column, encoding=encoding,
     )  # fmt: skip
-    log.info(f"Wrote {model.ngrams:,} n-grams over {len(model.units):,} units to {output}.")
 
 
 app.command(no_args_is_help=True)(ngram_prune.prune)

@@ -5,8 +5,7 @@ from typing import Annotated
 
 import typer
 
-from corpora.support.errors import InputError
-from lm_builder.cli.options import MarkerOption, MarkingOption, marking_of
+from lm_builder.cli.options import FormatOption, MarkerOption, MarkingOption, marking_of, numbers_of
 
 
 def mix(
@@ -21,13 +20,17 @@ def mix(
     ] = None,
     marking: MarkingOption = None,
     marker: MarkerOption = None,
+    text_format: FormatOption = None,
 ) -> None:
     """Interpolate models linearly into one."""
-    try:
-        shares = None if weights is None else [float(weight) for weight in weights.split(",")]
-    except ValueError as error:
-        raise InputError(f"--weights takes numbers such as 0.7,0.3, not {weights!r:.60}") from error
-    from lm_builder.ngram.refit.stored_models import mix_ngrams
+    from lm_builder.models.refitting import mix_ngrams
 
-    stated = marking_of(marking, marker)
-    mix_ngrams(models, output, dev=dev, weights=shares, max_ngrams=max_ngrams, marking=stated)
+    mix_ngrams(
+        models,
+        output,
+        dev=dev,
+        weights=numbers_of(weights, float, "--weights takes numbers such as 0.7,0.3"),
+        max_ngrams=max_ngrams,
+        marking=marking_of(marking, marker),
+        format=text_format,
+    )

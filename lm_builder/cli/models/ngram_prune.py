@@ -5,6 +5,8 @@ from typing import Annotated
 
 import typer
 
+from lm_builder.cli.options import FormatOption
+
 
 def prune(
     model: Annotated[Path, typer.Argument(help="An ARPA file, or the folder of an n-gram model.")],
@@ -19,8 +21,11 @@ def prune(
     dev: Annotated[
         Path | None, typer.Option(help="Held-out units on which to report the cost.")
     ] = None,
+    text_format: FormatOption = None,
 ) -> None:
     """Make a model smaller by entropy pruning, and refit what is left."""
-    from lm_builder.ngram.refit.stored_models import prune_ngram
+    from lm_builder.models.refitting import prune_ngram
 
-    prune_ngram(model, output, max_ngrams=max_ngrams, threshold=threshold, dev=dev)
+    prune_ngram(
+        model, output, max_ngrams=max_ngrams, threshold=threshold, dev=dev, format=text_format
+    )

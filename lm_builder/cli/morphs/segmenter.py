@@ -1,12 +1,10 @@
 """`lm-builder segmenter`"""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
-from corpora.support.files import check_replaceable
-from corpora.support.progress import log
 from lm_builder.cli.morphs.segmenter_eval import evaluate
 from lm_builder.cli.options import (
     ColumnOption,
@@ -40,16 +38,15 @@ def train(
 ) -> None:
     """Train a segmenter."""
     from lm_builder.models.standalone_segmenter import train_segmenter
-    from segmentation.trained import SEGMENTER_FILE
 
-    check_replaceable(out, SEGMENTER_FILE)
-    given = {"language": language, "format": text_format, "column": column, "encoding": encoding}
-    segmenter = train_segmenter(
-        kind, source, **{**given, "seed": seed, **parse_overrides(assignments)}
-    )
-    segmenter.save(out)
-    morphs = f" with {len(segmenter.inventory.morphs):,} morphs" if segmenter.inventory else ""
-    log.info(f"Wrote {out}{morphs}.")
+    given: dict[str, Any] = {
+        "language": language,
+        "format": text_format,
+        "column": column,
+        "encoding": encoding,
+    }
+    given |= {"seed": seed, **parse_overrides(assignments), "output": out}
+    train_segmenter(kind, source, **given)
 
 
 app.command("eval", no_args_is_help=True)(evaluate)

@@ -34,18 +34,14 @@ def inspect(
     as_json: JsonOption = False,
 ) -> None:
     """Show a text's size, vocabulary growth, characters and duplicates."""
-    from corpora.corpus import read_corpus
-    from corpora.inspection.statistics import corpus_statistics
+    from corpora.inspection.statistics import inspect_texts
     from corpora.inspection.statistics_text import format_statistics
-    from corpora.normalize import Normalizer
-    from corpora.support.paths import expand_paths
-    from corpora.support.settings import parse_settings
-    from lm_builder.cli.overrides import parse_overrides
+    from lm_builder.cli.overrides import normalizer_of
 
-    normalizer = parse_settings(Normalizer, {"language": language, **parse_overrides(assignments)})
     layout = text_format_of(text_format, column, encoding)
-    corpus = read_corpus(expand_paths(text or [STANDARD_STREAM]), normalizer, layout)
-    statistics = corpus_statistics(corpus, normalizer)
+    statistics = inspect_texts(
+        text or [STANDARD_STREAM], normalizer_of(language, assignments), layout
+    )
     if as_json:
         write_text(STANDARD_STREAM, json.dumps(statistics, ensure_ascii=False) + "\n")
     else:

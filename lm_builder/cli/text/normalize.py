@@ -25,12 +25,10 @@ def normalize(
     encoding: EncodingOption = "utf-8",
 ) -> None:
     """Normalise text, one line out for each line or record in."""
-    from corpora.normalize import Normalizer
     from corpora.reading.formats.sentences import read_text
-    from corpora.support.settings import parse_settings
-    from lm_builder.cli.overrides import parse_overrides
+    from lm_builder.cli.overrides import normalizer_of
 
-    normalizer = parse_settings(Normalizer, {"language": language, **parse_overrides(assignments)})
+    normalizer = normalizer_of(language, assignments)
     blocks = read_text(text, text_format_of(text_format, column, encoding))
     with open_output(STANDARD_STREAM) as output:
         for block in blocks:

@@ -1,15 +1,16 @@
 """From a file of units to an ARPA file."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from unicodedata import is_normalized
 
+from corpora.reading.in_memory import PathOrLines, as_source
 from corpora.reserved import RESERVED
 from corpora.support.errors import InputError
-from corpora.support.files import check_output
+from corpora.support.outputs import check_output_file
 from corpora.support.progress import log
 from corpora.support.sizes import parse_size
-from corpora.tokens import TokenText, offsets_of
+from corpora.tokens import Ids, Offsets, TokenText, offsets_of
 from lm_builder.ngram.counting.storage import Workspace
 from lm_builder.ngram.counting.windows import UnitStream, check_length
 from lm_builder.ngram.estimate.kneser_ney import check_order_and_pruning, estimate_stream
@@ -27,43 +28,50 @@ _DEFAULT_MEMORY_PER_UNIT = 4
 
 
 def train_ngram(
-    text: Path | str,
-    output: Path | str,
+    text: PathOrLines,
+    output: Path | str | None = None,
     *,
     order: int = 6,
     prune: Sequence[int] = (),
     max_ngrams: int | None = None,
-    dev: Path | str | None = None,
-    units: Path | str | None = None,
+    dev: PathOrLines | None = None,
+    units: PathOrLines | None = None,
     memory: int | str | None = None,
+    format: str | None = None,
+    column: str | int | None = None,
+    encoding: str = "utf-8",
 ) -> NgramModel:
-    """Estimate a Kneser-Ney model from a file of units, write it as ARPA and return it.
+    """Estimate a Kneser-Ney model from sentences of units, and write it to `output` as ARPA.
 
     `prune` drops n-grams seen at most so often, one count an order. `max_ngrams` instead finds
-    the best model of that size, tuned on `dev`. The file `units` lists units that get a unigram
-    even if `text` lacks them. Beyond `memory`, by default 400M and 4 bytes for each unit of
-    the text, the work goes to temporary files.
+    the best model of that size, tuned on `dev`. `units` lists units that get a unigram even if
+    `text` lacks them. Beyond `memory`, by default 400M and 4 bytes for each unit of the text,
+    the work goes to temporary files. Each text is a file or a list of lines.
     """
-    text, output = Path(text), Path(output)
+    source, prune = as_source(text), list(prune)
+    layout = (format, None if column is None else str(column), encoding)
     memory = parse_size(memory) if isinstance(memory, str) else memory
     _check_settings(order, prune, max_ngrams, dev is not None, memory)
-    check_output(output, [Path(path) for path in (text, dev, units) if path is not None])
-    listed = [] if units is None else read_unit_list(Path(units))
+    check_output_file(output, [source, dev, units])
+    listed = [] if units is None else read_unit_list(as_source(units, "units"))
     vocabulary = list(dict.fromkeys([*RESERVED, *listed]))
     if max_ngrams is None:
-        stream, vocabulary = _read_stream(text, vocabulary, order, memory)
+        table = UnitTable(vocabulary)
+        stream, vocabulary = _read_stream(unit_blocks(source, table, *layout), table, order, memory)
         model = estimate_stream(stream, vocabulary, order, prune, prune_units=units is None)
     else:
         from lm_builder.ngram.refit.budget.estimation import estimate_within_budget
 
-        train = read_units(text)
+        train = read_units(source, *layout)
         train = train.in_vocabulary(list(dict.fromkeys([*vocabulary, *train.vocabulary])))
         held_out = None
         if dev is not None:
-            held_out = read_units(Path(dev))
-            check_marked_alike(held_out, set(train.vocabulary), Path(dev))
+            held_out = read_units(dev_source := as_source(dev, "dev"), *layout)
+            check_marked_alike(held_out, set(train.vocabulary), Path(str(dev_source)))
         model = estimate_within_budget(train, held_out, order, max_ngrams, memory)
-    write_arpa(model, output)
+    if output is not None:
+        write_arpa(model, Path(output))
+        log.info(f"Wrote {model.ngrams:,} n-grams over {len(model.units):,} units to {output}.")
     _advise(model)
     return model
 
@@ -85,6 +93,8 @@ def _check_settings(
     check_order_and_pruning(order, prune)
     if len(prune) > order:
         raise InputError(f"--prune has {len(prune)} counts for order {order}; give one an order")
+    if max_ngrams is not None and max_ngrams < 1:
+        raise InputError(f"--max-ngrams must be at least 1, not {max_ngrams}")
     if max_ngrams is None and has_dev:
         raise InputError("--dev tunes a model of a given size; add --max-ngrams or leave it out")
     if max_ngrams is not None and prune:
@@ -96,12 +106,11 @@ def _check_settings(
 
 
 def _read_stream(
-    path: Path, vocabulary: Sequence[str], order: int, memory: int | None
+    blocks: Iterable[tuple[Ids, Offsets]], table: UnitTable, order: int, memory: int | None
 ) -> tuple[UnitStream, list[str]]:
     """Read a text into a column, never whole into memory. Also returns all its units."""
-    table = UnitTable(vocabulary)
     padded = Workspace.within(memory or _DEFAULT_MEMORY, order).column()
-    for ids, lengths in unit_blocks(path, table):
+    for ids, lengths in blocks:
         padded.append(padded_ids(TokenText((), ids, offsets_of(lengths))))
         check_length(len(padded))
     units = table.units()

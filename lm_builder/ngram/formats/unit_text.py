@@ -1,36 +1,47 @@
 """Reading text that is already cut into units."""
 
 from collections.abc import Iterator
-from pathlib import Path
 
 import numpy as np
 
-from corpora.reading.lines import TextBlock, read_blocks, read_lines, split_tokens
+from corpora.reading.formats.readers import read_in_format
+from corpora.reading.in_memory import Source
+from corpora.reading.lines import TextBlock, read_lines
 from corpora.reserved import RESERVED, SENTENCE_END_ID, SENTENCE_START_ID, UNKNOWN_ID
 from corpora.support.errors import InputError
 from corpora.support.progress import log
 from corpora.tokens import Ids, Offsets, TokenText, offsets_of
-from lm_builder.ngram.formats.arpa.header import starts_like_arpa
 from lm_builder.ngram.formats.fields import Fields, UnitTable
 
+# Tools disagree on whether these part fields, so a unit that held one would break an export.
+_OTHER_SPACES = (
+    "\x1c\x1d\x1e\x1f\x85\xa0\u1680\u2000\u2001\u2002\u2003\u2004\u2005\u2006\u2007\u2008"
+    "\u2009\u200a\u2028\u2029\u202f\u205f\u3000"
+)
 
-def read_units(path: Path) -> TokenText:
-    """Read one sentence a line, split at ASCII white space, and number units as they appear.
+
+def read_units(
+    path: Source, layout: str | None = None, column: str | None = None, encoding: str = "utf-8"
+) -> TokenText:
+    """Read one sentence a line, split at any white space, and number units as they appear.
 
     Blank lines are skipped, `<s>` and `</s>` are dropped, and `<unk>` is the unknown unit.
     """
     table = UnitTable(RESERVED)
-    ids, lengths = map(np.concatenate, zip(*unit_blocks(path, table), strict=True))
+    blocks = unit_blocks(path, table, layout, column, encoding)
+    ids, lengths = map(np.concatenate, zip(*blocks, strict=True))
     return TokenText(table.units(), ids, offsets_of(lengths))
 
 
-def unit_blocks(path: Path, table: UnitTable) -> Iterator[tuple[Ids, Offsets]]:
+def unit_blocks(
+    path: Source, table: UnitTable, layout: str | None, column: str | None, encoding: str
+) -> Iterator[tuple[Ids, Offsets]]:
     """Stream the ids and the sentence lengths of a file, adding its units to `table`."""
     marks = _Sightings("Dropped {:,} <s> and </s>, since each line is one sentence")
     unknowns = _Sightings("Took {:,} <unk> for the unknown unit")
     sentences = 0
-    for block in read_blocks(path):
-        fields = _cut(block)
+    for block in read_in_format(path, layout, column, encoding):
+        fields = _cut(block.text)
         ids = table.intern(fields.data, fields.spans)
         is_mark = (ids == SENTENCE_START_ID) | (ids == SENTENCE_END_ID)
         dropped = np.flatnonzero(is_mark)
@@ -45,24 +56,20 @@ def unit_blocks(path: Path, table: UnitTable) -> Iterator[tuple[Ids, Offsets]]:
     unknowns.report(path)
 
 
-def read_unit_list(path: Path) -> list[str]:
+def read_unit_list(path: Source) -> list[str]:
     """Read the first field of each line, so that tables of `unit id` serve as well."""
-    units = [fields[0] for _, line in read_lines(path) if (fields := split_tokens(line))]
+    units = [fields[0] for _, line in read_lines(path) if (fields := line.split())]
     if not units:
         raise InputError("lists no units; give one a line", path)
     return units
 
 
-def _cut(block: TextBlock) -> Fields:
+def _cut(text: str) -> Fields:
+    for space in _OTHER_SPACES:
+        if space in text:
+            text = text.replace(space, " ")
     # A BOM at the start of a later line comes from joining files.
-    data = block.text.replace("\n\ufeff", "\n").removeprefix("\ufeff").encode()
-    if block.first_line == 1 and starts_like_arpa(data):
-        raise InputError(
-            "this is an ARPA model, not text; give one sentence of units a line "
-            "(`lm-builder ngram mix` and `ngram prune` take models)",
-            block.path,
-        )
-    return Fields.of(data)
+    return Fields.of(text.replace("\n\ufeff", "\n").removeprefix("\ufeff").encode())
 
 
 class _Sightings:
@@ -77,7 +84,7 @@ class _Sightings:
             self._first_line = block.line_number(fields.line_of(found[0]))
         self._count += len(found)
 
-    def report(self, path: Path) -> None:
+    def report(self, path: Source) -> None:
         if self._count:
             message = self._message.format(self._count)
             log.warning(f"{message} ({path}, first on line {self._first_line}).")

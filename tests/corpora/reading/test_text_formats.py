@@ -200,7 +200,7 @@ def each_line(template, count=30):
     ("content", "remedy"),
     [
         *((text, f"format: {layout}") for layout, text in SAMPLES.values() if layout),
-        ("\n\\data\\\nngram 1=2\n\n\\1-grams:\n-0.3\ta\n", "ARPA language model"),
+        ("\n\\data\\\nngram 1=2\n\n\\1-grams:\n-0.3\ta\n", "ARPA model"),
         ("utt1 jó reggelt\nutt2 ő nem jött\n", "format: kaldi"),
         (each_line("{n:04} {line}"), "format: kaldi"),
         (each_line("19-198-{n:04}\xa0{line}"), "format: kaldi"),

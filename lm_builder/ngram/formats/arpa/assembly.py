@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,8 +18,12 @@ _NO_CHILDREN = np.zeros(0, np.int32)
 _AS_BEFORE = 2**32 - 1
 
 
-class RepeatedNgramError(Exception):
-    """An n-gram is listed twice. The arguments are its unit ids."""
+class Repeats(NamedTuple):
+    """The n-grams of one order that were listed again."""
+
+    number: int
+    first: list[int]
+    """The unit ids of one of them."""
 
 
 def find_nodes(levels: Sequence[Level], ngrams: Ids) -> Ids:
@@ -66,8 +71,8 @@ def _descend(nodes: Ids, tokens: Ids, first_child: Ids, child_tokens: Ids) -> No
 
 def add_level(
     levels: list[Level], parents: Ids, tokens: Ids, probability: Weights, backoff: Weights
-) -> None:
-    """Sort the n-grams of the next order, and put them on top."""
+) -> Repeats | None:
+    """Sort the n-grams of the next order, and put them on top. Of repeats, the first is kept."""
     first_child = _run_starts(parents, len(levels[-1]))
     steps = np.diff(parents)
     if not np.all((steps > 0) | ((steps == 0) & (tokens[1:] > tokens[:-1]))):
@@ -80,9 +85,13 @@ def add_level(
         )
         repeats = np.flatnonzero((parents[1:] == parents[:-1]) & (tokens[1:] == tokens[:-1]))
         if len(repeats):
-            raise RepeatedNgramError(*_ngram_at(levels, parents[repeats[0]]), tokens[repeats[0]])
+            first = [*_ngram_at(levels, parents[repeats[0]]), tokens[repeats[0]]]
+            columns = (parents, tokens, probability, backoff)
+            add_level(levels, *(np.delete(column, repeats + 1) for column in columns))
+            return Repeats(len(repeats), first)
     levels[-1] = replace(levels[-1], first_child=first_child)
     levels.append(Level(tokens, _NO_CHILDREN, probability, backoff))
+    return None
 
 
 @kernel

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from llvmlite import ir
 from numba import types
-from numba.core import cgutils
 from numba.extending import intrinsic
 
 from corpora.support.compiled import inline_kernel, kernel
@@ -121,6 +121,8 @@ def _copy_chunk(_: Any, target: Any, target_start: Any, source: Any, source_star
             )
             for at in (0, 2)
         ]
-        cgutils.raw_memcpy(builder, *addresses, context.get_constant(types.intp, _CHUNK), 1)
+        chunk = ir.VectorType(ir.IntType(8), _CHUNK).as_pointer()
+        to, origin = (builder.bitcast(address, chunk) for address in addresses)
+        builder.store(builder.load(origin, align=1), to, align=1)
 
     return types.void(target, types.intp, source, types.intp), generate

@@ -6,14 +6,14 @@ from pathlib import Path
 from corpora.support.errors import InputError
 from lm_builder.ngram.trie import MAX_NODES, MAX_ORDER
 
-_OPENING = re.compile(rb"^(?:\xef\xbb\xbf)?[ \t]*\\data\\[ \t\r]*\n\s*ngram\s+1\s*=", re.MULTILINE)
+_OPENING = re.compile(rb"^[ \t]*\\data\\[ \t\r]*\n(?:\s|##.*)*+ngram\s+1\s*=\s*\d", re.MULTILINE)
 _SIZE_LINE = re.compile(rb"\s*ngram\s+(\d{1,9})\s*=\s*(\d{1,18})\s*")
-_SNIFFED_BYTES = 1 << 16
 
 
-def starts_like_arpa(data: bytes) -> bool:
-    """Whether the first bytes of a file hold an ARPA header."""
-    return _OPENING.search(data, 0, _SNIFFED_BYTES) is not None
+def header_start(data: bytes) -> int | None:
+    """Where the header is in the first bytes of a file. Anything may stand before it."""
+    found = _OPENING.search(data) if b"\\data\\" in data else None
+    return found.start() if found else None
 
 
 def format_header(sizes: list[int]) -> bytes:

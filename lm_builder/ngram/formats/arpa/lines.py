@@ -12,11 +12,12 @@ from corpora.reading.lines import MAX_LINE_CHARACTERS
 from corpora.support.compiled import inline_kernel, kernel
 from corpora.support.errors import InputError
 from corpora.tokens import Ids
-from lm_builder.ngram.formats.arpa.header import damaged, starts_like_arpa
+from lm_builder.ngram.formats.arpa.header import damaged, header_start
 from lm_builder.ngram.formats.fields import Bytes, Fields
 from lm_builder.ngram.trie import NEVER, Weights
 
-_BLOCK_BYTES = 1 << 20
+_BLOCK_BYTES = _OPENING_BYTES = 1 << 20
+_SRILM_COMMENT = re.compile(rb"^##.*", re.MULTILINE)
 _HEADING = re.compile(rb"\\(?:data\\|end\\|\d{1,9}-grams:)(?=[ \t\r]*\n)")
 _LINE_FEED, _PLUS, _MINUS, _POINT, _ZERO, _E, _I, _N, _F = b"\n+-.0einf"
 _LOWER_CASE = 0x20
@@ -39,8 +40,8 @@ class Block(NamedTuple):
 
 def read_sections(stream: IO[bytes], path: Path) -> Iterator[Block]:
     """Stream a file in blocks. Each section has at least one."""
-    data = stream.read(_BLOCK_BYTES).removeprefix(codecs.BOM_UTF8)
-    if not starts_like_arpa(data):
+    data = stream.read(_OPENING_BYTES).removeprefix(codecs.BOM_UTF8)
+    if (opening := header_start(data)) is None:
         raise InputError(
             "not an ARPA model: it has no \\data\\ header with `ngram 1=`; "
             "give a model in ARPA format, as UTF-8 text with LF or CRLF line ends",
@@ -48,7 +49,7 @@ def read_sections(stream: IO[bytes], path: Path) -> Iterator[Block]:
         )
     if data.lstrip().startswith((b"iARPA", b"qARPA")):
         raise InputError("this is IRSTLM's own format; convert it with compile-lm --text=yes", path)
-    heading, line = "", 1
+    heading, line, data = "", 1 + data.count(b"\n", 0, opening), data[opening:]
     while data:
         rest = stream.readline(MAX_LINE_CHARACTERS)
         data += rest
@@ -56,6 +57,8 @@ def read_sections(stream: IO[bytes], path: Path) -> Iterator[Block]:
             line += data.count(b"\n")
             raise damaged(f"the line is longer than {MAX_LINE_CHARACTERS:,} bytes", path, line)
         data += b"" if data.endswith(b"\n") else b"\n"
+        if b"#" in data and (data.startswith(b"##") or b"\n##" in data):
+            data = _SRILM_COMMENT.sub(b"", data)
         start = 0
         for match in _HEADING.finditer(data) if b"\\" in data else ():
             line_start = data.rfind(b"\n", 0, match.start()) + 1

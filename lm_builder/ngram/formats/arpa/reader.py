@@ -1,4 +1,4 @@
-"""Reading ARPA as KenLM, SRILM, IRSTLM and VariKN write it."""
+"""Reading ARPA as KenLM, SRILM, IRSTLM, VariKN and the CMU-Cambridge toolkit write it."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
@@ -11,10 +11,9 @@ from corpora.reserved import RESERVED, SENTENCE_END, SENTENCE_START_ID, UNKNOWN
 from corpora.support.errors import InputError
 from corpora.support.files import open_input
 from corpora.support.parallel import ordered_map
-from corpora.support.progress import ProgressBar, progress
+from corpora.support.progress import ProgressBar, log, progress
 from corpora.tokens import Ids
 from lm_builder.ngram.formats.arpa.assembly import (
-    RepeatedNgramError,
     add_level,
     find_nodes,
     restore_prefixes,
@@ -34,7 +33,7 @@ def read_arpa(path: Path | str, units: Sequence[str] | None = None) -> NgramMode
     path = Path(path)
     with open_input(path) as stream:
         sections = groupby(read_sections(stream, path), key=lambda block: block.heading)
-        next(sections)  # Comments may come first.
+        next(sections)  # This is what stands before the first heading.
         sizes: list[int] = []
         for block in _section(sections, "\\data\\", path):
             parse_sizes(block.lines, sizes, path, block.first_line)
@@ -66,32 +65,33 @@ class _Reader:
         self.levels: list[Level] = []
 
     def read_unigrams(self, blocks: Iterable[Block], units: Sequence[str] | None) -> None:
-        listed: dict[str, None] = {}
+        spelled: list[str] = []
         weights = []
         for entries in ordered_map(partial(parse_entries, order=1), blocks):
             weights.append([entries.log10_probability, entries.log10_backoff])
             data = entries.fields.data.tobytes()
             for entry, (start, end) in enumerate(entries.units.tolist()):
                 try:
-                    unit = data[start:end].decode()
+                    spelled.append(data[start:end].decode())
                 except UnicodeError as error:
                     cause = "not UTF-8 text; convert the model, as with iconv -f latin2 -t utf-8"
                     raise InputError(cause, self._path, entries.line_of(entry)) from error
-                if unit in listed:
-                    cause = f"{unit!r:.60} is listed twice"
-                    raise damaged(cause, self._path, entries.line_of(entry))
-                listed[unit] = None
-        self._check_size(1, len(listed))
+        self._check_size(1, len(spelled))
+        listed: dict[str, int] = {}
+        repeats = [unit for at, unit in enumerate(spelled) if listed.setdefault(unit, at) != at]
+        if repeats:
+            self._tell_of_repeats(len(repeats), repeats[0])
         spellings = self._number_units(listed, units)
         self._table = UnitTable(spellings)
         index = {unit: number for number, unit in enumerate(spellings)}
         dense = np.repeat(np.array([[NEVER], [0]], np.float32), len(index), axis=1)
-        dense[:, [index[unit] for unit in listed]] = np.concatenate(weights, axis=1)
+        kept = np.concatenate(weights, axis=1)[:, list(listed.values())]
+        dense[:, [index[unit] for unit in listed]] = kept
         dense[0, SENTENCE_START_ID] = NEVER
         tokens = np.arange(len(index), dtype=np.int32)
         self.levels.append(Level(tokens, tokens[:0], *dense))
 
-    def _number_units(self, listed: dict[str, None], units: Sequence[str] | None) -> list[str]:
+    def _number_units(self, listed: dict[str, int], units: Sequence[str] | None) -> list[str]:
         """Set `self.units`, and return them as the file spells them."""
         if SENTENCE_END not in listed:
             raise InputError(
@@ -99,7 +99,8 @@ class _Reader:
                 "train the model with sentence boundaries",
                 self._path,
             )
-        is_upper_case = UNKNOWN not in listed and _UPPER_CASE_UNKNOWN not in (units or ())
+        only_upper_case = _UPPER_CASE_UNKNOWN in listed and UNKNOWN not in listed
+        is_upper_case = only_upper_case and _UPPER_CASE_UNKNOWN not in (units or ())
         unknown = _UPPER_CASE_UNKNOWN if is_upper_case else UNKNOWN
         spellings = list(dict.fromkeys(chain([unknown], RESERVED[1:], listed)))
         if units is not None:
@@ -127,11 +128,8 @@ class _Reader:
         self._check_size(len(self.levels) + 1, len(tokens))
         if len(missing):
             restore_prefixes(self.levels, parents, missing)
-        try:
-            add_level(self.levels, parents, tokens, probability, backoff)
-        except RepeatedNgramError as error:
-            ngram = " ".join(self.units[unit] for unit in error.args)
-            raise damaged(f"{ngram!r:.200} is listed twice", self._path) from error
+        if repeats := add_level(self.levels, parents, tokens, probability, backoff):
+            self._tell_of_repeats(repeats.number, " ".join(self.units[at] for at in repeats.first))
 
     def _parse(self, block: Block) -> tuple[Ids, Ids, Weights, Weights, Ids]:
         """Each line's parent, last unit and weights; and the contexts that the trie lacks."""
@@ -152,8 +150,15 @@ class _Reader:
             missing,
         )
 
+    def _tell_of_repeats(self, count: int, example: str) -> None:
+        log.warning(
+            f"{self._path} repeats {count:,} n-grams, such as {example!r:.200}. The first line of "
+            "each counts, as in KenLM."
+        )
+
     def _check_size(self, order: int, found: int) -> None:
-        if found != (stated := self._sizes[order - 1]):
+        # More than the header says were added by hand; fewer mean that some are lost.
+        if found < (stated := self._sizes[order - 1]):
             raise damaged(
                 f"it has {found:,} {order}-grams but its header says {stated:,}", self._path
             )

@@ -27,6 +27,7 @@ def train(folder, content, name="text", **options):
         "\ufeff" + CLEAN.replace("\n", "\r\n"),
         CLEAN.replace("\nK", "\n\ufeffK"),
         CLEAN.rstrip(),
+        CLEAN.replace(" ", "\u00a0"),
         "\n" + CLEAN.replace("\n", " \n\t\n").replace(" ", " \t"),
         "".join(f"<s> {line} </s>\n" for line in CLEAN.splitlines()),
     ],
@@ -35,7 +36,7 @@ def test_files_as_users_save_them(tmp_path, content):
     assert train(tmp_path, content) == train(tmp_path, gzip.compress(CLEAN.encode()), "text.gz")
 
 
-@given(st.lists(st.lists(st.text("ab\u00a0\x85\u2028ő+", min_size=1), min_size=1), min_size=1))
+@given(st.lists(st.lists(st.text("ab\u200b\u200cő+", min_size=1), min_size=1), min_size=1))
 def test_units_are_taken_as_they_are(tmp_path_factory, sentences):
     path = tmp_path_factory.getbasetemp() / "units"
     path.write_text("\n".join(map(" ".join, sentences)), "utf-8")
@@ -44,6 +45,21 @@ def test_units_are_taken_as_they_are(tmp_path_factory, sentences):
         text = read_units(path)
     assert list(text) == sentences
     assert text.vocabulary == TokenText.from_sentences(sentences).vocabulary
+
+
+def test_no_unit_holds_white_space():
+    spaces = [chr(code) for code in range(0x10000) if chr(code).isspace() and code != 13]
+    model = train_ngram([f"ház{space}kert" for space in spaces], order=2, units=["fa\xa07"])
+    assert model.units[3:] == ["fa", "ház", "kert"]
+
+
+def test_a_stated_format_and_lines_in_memory_give_the_same_model(tmp_path):
+    expected, sentences = train(tmp_path, CLEAN), CLEAN.splitlines()
+    kaldi = "".join(f"utt{number} {line}\n" for number, line in enumerate(sentences))
+    assert train(tmp_path, kaldi, format="kaldi") == expected
+    for in_memory in (sentences, [line.split() for line in sentences]):
+        train_ngram(in_memory, tmp_path / "memory.arpa", order=3)
+        assert (tmp_path / "memory.arpa").read_text("utf-8") == expected
 
 
 def test_reserved_tokens_are_reported_with_their_line(tmp_path, caplog):
@@ -82,6 +98,9 @@ def test_an_order_that_kenlm_cannot_load_gets_advice(tmp_path, caplog):
         ("\n <s> </s>\n", {}, "holds no text"),
         ("a\nház\n".encode("latin2"), {}, "line 2: not UTF-8"),
         (plain.format_arpa({("a",): (0, 0)}), {}, "an ARPA model, not text"),
+        ("utt1 ház +ak\nutt2 kert\n", {}, "--format kaldi"),
+        ('{"text": "ház +ak"}\n', {}, "--format jsonl"),
+        (CLEAN, {"format": "kaldo"}, "unknown format"),
         (CLEAN, {"order": 1000}, "order must be"),
         (CLEAN, {"prune": [0, 0, 1, 1]}, "4 counts for order 3"),
         (CLEAN, {"prune": [0, 1], "max_ngrams": 9}, "keep one"),

@@ -40,6 +40,11 @@ DIALECTS = {
     "no blank lines": ARPA.replace("\n\n", "\n"),
     "blank lines and padding": ARPA.replace("\n", " \n\n\t"),
     "comments first": "made by a tool\n\n" + ARPA,
+    "cmu-cambridge": "Beginning of data mark: \\data\\\nngram 1=nr  # number of 1-grams\n\n"
+    "\\1-grams:\np_1 wd_1 bo_wt_1\n\n\\2-grams:\np_2 wd_1 wd_2\n\n\\end\\\n\n" + ARPA,
+    "long comments": "# made by a tool\n" * 10_000 + ARPA + "\nthe end\n",
+    "srilm comments": ARPA.replace(":\n", ":\n## a remark\n").replace("\nngram 1", "\n##\nngram 1"),
+    "lines added by hand": re.sub(r"(ngram \d)=\d+", r"\1=1", ARPA),
     "varikn": ARPA.replace("\t", " ").replace("<unk>", "<UNK>"),
     "srilm": "\n" + ARPA.replace("\n0.0000000\t<s>", "\n-99\t<s>").replace("\t0.0000000\n", "\n"),
     "irstlm": re.sub(r"ngram (\d)=", r"ngram  \1=     ", ARPA),
@@ -117,8 +122,7 @@ SMALL += "\\2-grams:\n-1 <s> a\n-2 a </s>\n\\end\\\n"
         (SMALL.replace("<s> -1", "<s> 1e999"), "line 5: '1e999' is not a back-off"),
         (SMALL.replace("-2 a", "-2"), "line 10: expected a log10 probability, 2 units"),
         (SMALL.replace("-2 a", "-2 b"), "line 10: 'b' has no unigram"),
-        (SMALL.replace("a </s>", "<s> a"), "'<s> a' is listed twice"),
-        (SMALL.replace("-1 </s>", "-1 a"), "line 7: 'a' is listed twice"),
+        ("\\1-grams:\n" + SMALL.replace("-2 a", "nan a"), "line 11: 'nan'"),
         (SMALL.replace("</s>", "b"), "has no </s>"),
     ],
     ids=lambda value: str(value)[-20:],
@@ -126,6 +130,42 @@ SMALL += "\\2-grams:\n-1 <s> a\n-2 a </s>\n\\end\\\n"
 def test_damage_is_named(tmp_path, content, message):
     with pytest.raises(InputError, match=message):
         read(tmp_path, content)
+
+
+def tabbed(unigrams, bigrams, *higher):
+    sections = [unigrams, bigrams, *higher]
+    sizes = "".join(f"ngram {order}={len(rows)}\n" for order, rows in enumerate(sections, 1))
+    body = "".join(
+        f"\n\\{order}-grams:\n" + "".join(f"{row}\n" for row in rows)
+        for order, rows in enumerate(sections, 1)
+    )
+    return f"\\data\\\n{sizes}{body}\n\\end\\\n"
+
+
+UNIGRAMS = ["0\t<s>\t-0.5", "-1\t</s>", "-0.7\ta\t-0.2", "-0.9\tb\t0.1"]
+BIGRAMS = ["-0.3\t<s> a", "-0.4\ta b", "-0.6\tb </s>"]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        # A widely copied recipe for pyctcdecode adds this second </s>.
+        tabbed([UNIGRAMS[0], "0\t</s>\t-0.5", *UNIGRAMS[1:]], BIGRAMS),
+        tabbed([*UNIGRAMS, "-3\ta\t-1"], [*BIGRAMS, "-2\t<s> a"]),
+        tabbed(UNIGRAMS, [*BIGRAMS, "-2\tb <unk>"]),
+        tabbed(UNIGRAMS, BIGRAMS, []),
+        tabbed(UNIGRAMS, [f"{row}\t0" for row in BIGRAMS]),
+    ],
+    ids=["second end", "repeats", "unk without unigram", "empty order", "weights on top"],
+)
+def test_what_kenlm_loads_gets_its_scores(tmp_path, content):
+    kenlm = pytest.importorskip("kenlm")
+    model, peer = read(tmp_path, content), kenlm.Model(str(tmp_path / "lm.arpa"))
+    for sentence in ("a b", "b a", "a x b a"):
+        scores = model.log10_probabilities(TokenText.from_sentences([sentence.split()]))
+        assert scores == pytest.approx(
+            [score for score, *_ in peer.full_scores(sentence)], abs=1e-4
+        )
 
 
 def test_a_cut_gzip_file_is_refused(tmp_path):
@@ -175,6 +215,7 @@ def test_small_blocks_and_compression_keep_the_content(tmp_path, monkeypatch, na
     write_arpa(model, tmp_path / "whole.arpa")
     monkeypatch.setattr(writer, "_BLOCK_LINES", 3)
     monkeypatch.setattr(lines, "_BLOCK_BYTES", 50)
+    monkeypatch.setattr(lines, "_OPENING_BYTES", 50)
     write_arpa(model, tmp_path / name)
     with open_input(tmp_path / name) as stream:
         assert stream.read() == (tmp_path / "whole.arpa").read_bytes()

@@ -9,11 +9,11 @@ from hypothesis import strategies as st
 
 from corpora.support.errors import InputError
 from corpora.tokens import TokenText
+from lm_builder.models.refitting import prune_ngram
 from lm_builder.ngram.estimate.kneser_ney import estimate
 from lm_builder.ngram.formats.arpa.reader import read_arpa
 from lm_builder.ngram.formats.arpa.writer import write_arpa
 from lm_builder.ngram.refit.prune.rounds import prune
-from lm_builder.ngram.refit.stored_models import prune_ngram
 from tests.lm_builder.ngram import plain_ngrams as plain
 from tests.lm_builder.ngram.sound_models import (
     assert_sound,

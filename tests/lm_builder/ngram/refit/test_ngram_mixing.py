@@ -6,11 +6,11 @@ from hypothesis import strategies as st
 from corpora.support.errors import InputError
 from corpora.tokens import TokenText
 from lm_builder.models.mixture_weights import mixture_weights
+from lm_builder.models.refitting import mix_ngrams
 from lm_builder.ngram.estimate.kneser_ney import estimate
 from lm_builder.ngram.formats.arpa.reader import read_arpa
 from lm_builder.ngram.formats.arpa.writer import write_arpa
 from lm_builder.ngram.refit.mix import fit_weights, mix
-from lm_builder.ngram.refit.stored_models import mix_ngrams
 from lm_builder.pipeline.run import run
 from segmentation.units.marking import STYLES, Marking
 from segmentation.units.telling import infer_marking
