@@ -13,6 +13,7 @@ Kind = Literal["wrong_ending", "split", "joined", "substitution", "deletion", "i
 KINDS: tuple[Kind, ...] = get_args(Kind)
 
 _RUNS = re.compile(f"{CORRECT}+|[^{CORRECT}]+").findall
+_SIDES_IN_PIECES: tuple[tuple[Kind, int], ...] = (("split", 1), ("joined", 0))
 _SHORTEST_STEM = 3
 _MOST_PIECES = 5
 _LONGEST_REPAIRED_RUN = 30
@@ -76,7 +77,7 @@ def _mistakes_in(said: Sequence[str], heard: Sequence[str]) -> Iterator[Mistake]
     place = 0
     while place < len(columns):
         kind, width = _kind_of(*columns[place]), 1
-        if len(columns) > 1 and (found := _respaced(columns, place, said, heard)):
+        if len(columns) > 1 and (found := _respaced(columns[place : place + _MOST_PIECES])):
             kind, width = found
         yield Mistake(kind, [Pair(*column, kind) for column in columns[place : place + width]])
         place += width
@@ -87,14 +88,16 @@ def _pair_by_spelling(longer: Sequence[str], shorter: Sequence[str]) -> list[tup
     spare = len(longer) - len(shorter)
     if not (spare and shorter) or len(longer) > _LONGEST_REPAIRED_RUN:
         return list(zip(longer, [""] * spare + list(shorter), strict=True))
-    # The later pieces of a word that was split are the ones that should stay unpaired.
+    # A word that was split goes with its first piece, and its later pieces stay unpaired.
+    with_next = [_bare(before + after) for before, after in pairwise(longer)] + [" "]
     spelling = _bare(" ".join(shorter))
-    is_piece = [False, *(before + after in spelling for before, after in pairwise(longer))]
+    is_piece = [False, *(joined in spelling for joined in with_next)]
     # The best likeness, and its partners, for each number of words that were passed over.
     best: list[tuple[float, list[str]]] = [(0, [""] * skipped) for skipped in range(spare + 1)]
     for place, word in enumerate(shorter):
         for skipped, (likeness, partners) in enumerate(best):
             likeness += Indel.normalized_similarity(longer[place + skipped], word)
+            likeness += _bare(word).startswith(with_next[place + skipped])
             likeness -= is_piece[place + skipped]
             best[skipped] = likeness, [*partners, word]
             if skipped and best[skipped - 1][0] >= likeness:
@@ -102,24 +105,16 @@ def _pair_by_spelling(longer: Sequence[str], shorter: Sequence[str]) -> list[tup
     return list(zip(longer, best[-1][1], strict=True))
 
 
-def _respaced(
-    columns: list[tuple[str, str]], place: int, said: Sequence[str], heard: Sequence[str]
-) -> tuple[Kind, int] | None:
-    """Whether the words of one side, from this column on, add up to a word of the other."""
-    sides: tuple[tuple[Kind, int, Sequence[str]], ...] = (("split", 1, said), ("joined", 0, heard))
-    for kind, side, wholes in sides:
-        if not (spelling := columns[place][side]):
-            continue
-        near = wholes if len(wholes) <= _MOST_PIECES else _near(columns, place, 1 - side)
-        for width, column in enumerate(columns[place + 1 : place + _MOST_PIECES], 2):
+def _respaced(columns: list[tuple[str, str]]) -> tuple[Kind, int] | None:
+    """In how many of the first columns one side's words add up to a word of the other."""
+    for kind, side in _SIDES_IN_PIECES:
+        spelling, wholes = columns[0][side], [_bare(columns[0][1 - side])]
+        for width, column in enumerate(columns[1:] if spelling else (), 2):
             spelling += column[side]
-            if column[side] and _bare(spelling) in map(_bare, near):
+            wholes.append(_bare(column[1 - side]))
+            if column[side] and _bare(spelling) in wholes:
                 return kind, width
     return None
-
-
-def _near(columns: list[tuple[str, str]], place: int, side: int) -> list[str]:
-    return [column[side] for column in columns[max(place - 2, 0) : place + _MOST_PIECES]]
 
 
 def _bare(word: str) -> str:

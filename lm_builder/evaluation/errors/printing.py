@@ -156,7 +156,8 @@ def _alignment_lines(pairs: list[Pair], label: str, indent: int) -> Iterator[str
         used += width + 1
         if used > _WRAP_AFTER or place == len(pairs) - 1:
             for name, row in zip(("REF", label, ""), rows, strict=True):
-                yield " ".join([name.ljust(indent), *row]).rstrip()
+                if line := " ".join([name.ljust(indent), *row]).rstrip():
+                    yield line
             rows, used = [[], [], []], indent
 
 

@@ -52,6 +52,8 @@ def kaldi(texts):
          [("házakban", "házakba", "wrong_ending"), ("is", "", "deletion")]),
         ("x házban y", "p ház ban q",
          [("x", "p", "substitution"), ("házban", "ház ban", "split"), ("y", "q", "substitution")]),
+        ("on naisia onnaisi", "onnaisia",
+         [("on naisia", "onnaisia", "joined"), ("onnaisi", "", "deletion")]),
         ("a", "a b", [("", "b", "insertion")]),
     ],
 )  # fmt: skip
