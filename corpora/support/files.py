@@ -137,12 +137,17 @@ def check_output(output: Path, inputs: list[Path]) -> None:
 
 def check_replaceable(path: Path, signature: str) -> None:
     """Refuse a destination that holds anything but an earlier output with a `signature` file."""
+    marks = (path / signature, path / _hidden(signature))
     if path.exists() and not (
-        path.is_dir() and ((path / signature).is_file() or not any(path.iterdir()))
+        path.is_dir() and (any(map(Path.is_file, marks)) or not any(path.iterdir()))
     ):
         raise InputError(
             f"exists and has no {signature}, so it is not ours to replace; name a new folder", path
         )
+
+
+def _hidden(signature: str) -> str:
+    return f".{signature}.replacing"
 
 
 @contextmanager
@@ -161,10 +166,15 @@ def atomic_folder(path: Path, signature: str) -> Iterator[Path]:
             temporary.rename(target)
             return
         # The signature goes first and returns last: a mixed folder never looks whole.
-        (target / signature).unlink(missing_ok=True)
+        # Under its hidden name, it lets the next call finish the work of one that was killed.
+        hidden = target / _hidden(signature)
+        if (target / signature).is_file():
+            (target / signature).replace(hidden)
+        hidden.touch()
         for name in sorted(files_in(temporary), key=lambda name: name == Path(signature)):
             (target / name).parent.mkdir(parents=True, exist_ok=True)
             (temporary / name).replace(target / name)
+        hidden.unlink()
 
 
 def files_in(folder: Path) -> list[Path]:

@@ -6,12 +6,16 @@ from pathlib import Path
 
 from corpora.support.errors import InputError
 from corpora.support.files import STANDARD_STREAM
+from corpora.support.own_files import without_own_files
+
+_DATA_SET_NOTES = ("README.md", "dataset_info.json", "dataset_infos.json")
 
 
 def expand_paths(patterns: Iterable[str | Path], base: Path = Path()) -> list[Path]:
     """The files that each pattern names, relative to `base`: sorted, and each file once.
 
-    A folder stands for all files below it. Folders and globs skip hidden names.
+    A folder stands for all files below it. Folders and globs skip hidden names, and what
+    lm-builder wrote.
     """
     files: dict[Path, Path] = {}
     for pattern in map(Path, patterns):
@@ -23,7 +27,8 @@ def expand_paths(patterns: Iterable[str | Path], base: Path = Path()) -> list[Pa
 
 def _files(path: Path) -> list[Path]:
     if path.is_dir():
-        found, problem = _files_below(path), "the folder holds no files; name a text file"
+        root, found = path, _files_below(path)
+        problem = "the folder holds no files of text; name a text file"
     elif path.exists():
         return [path]
     else:
@@ -32,7 +37,9 @@ def _files(path: Path) -> list[Path]:
         matches = _glob(root, str(path.relative_to(root)))
         found = [file for match in matches for file in _files_below(match)]
         problem = "no such file; check the path"
-    if not found:
+    if any(file.suffix == ".parquet" for file in found):
+        found = [file for file in found if file.name not in _DATA_SET_NOTES]
+    if not (found := without_own_files(found, root)):
         raise InputError(problem, path)
     return sorted(found)
 

@@ -83,3 +83,6 @@ SetOption = Annotated[
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 SeedOption = Annotated[int, typer.Option("--seed", min=0, help="Seeds all randomness.")]
 JobsOption = Annotated[int, typer.Option("--jobs", min=1, help="Steps to run side by side.")]
+OverwriteOption = Annotated[
+    bool, typer.Option("--overwrite", help="Replace edited files, and models of another text.")
+]

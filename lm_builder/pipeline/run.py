@@ -1,30 +1,27 @@
 """Running a recipe into a folder."""
 
-import filecmp
-import shutil
 from collections.abc import Mapping
 from contextlib import closing, suppress
 from dataclasses import replace
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
-from filelock import FileLock
-
 from corpora.support.errors import InputError
-from corpora.support.files import atomic_folder, atomic_path, check_replaceable, files_in
+from corpora.support.outputs import check_outputs
 from corpora.support.progress import log
 from corpora.support.training.ranks import barrier, rank
-from lm_builder.models.folder import MODEL_FILE
 from lm_builder.ngram.formats.kenlm_order import warn_above_kenlm_order
-from lm_builder.pipeline.engine.cache import TIMING_FILE, ensure_cached, is_cached, lock_file
+from lm_builder.pipeline.engine.cache import ensure_cached, is_cached, lock_file
+from lm_builder.pipeline.engine.publishing import Publisher
+from lm_builder.pipeline.engine.recipe_files import files_of, with_lines_saved, without_other_files
 from lm_builder.pipeline.engine.schedule import run_steps
 from lm_builder.pipeline.engine.workers import choose_workers
 from lm_builder.pipeline.plan import Plan, PlannedRow, plan_recipe
-from lm_builder.pipeline.recipe.loading import load_recipe
-from lm_builder.pipeline.steps.results_step import MODELS_FOLDER, ResultsStep
-from lm_builder.report.results import RESULTS_FILE, Results, load_results
-
-_RESULT_NAMES = ("results.tsv", "report.html", "plots")
+from lm_builder.pipeline.recipe.bundled import find_recipe
+from lm_builder.pipeline.recipe.loading import Recipe, load_recipe
+from lm_builder.pipeline.steps.results_step import ResultsStep
+from lm_builder.report.results import Results, load_results
 
 RecipeSource = Path | str | Mapping[str, Any]
 
@@ -37,11 +34,20 @@ def run(
     cache: Path | str | None = None,
     jobs: int = 1,
     scheduler: str | None = None,
+    overwrite: bool = False,
 ) -> Results:
-    """Run a recipe file, a bundled name or a mapping. Rows that fail are in `failures`."""
+    """Run a recipe file, a bundled name or a mapping. Rows that fail are in `failures`.
+
+    `overwrite` lets it replace edited files in `out`, and models that are of another text.
+    """
     out = Path(out)
-    plan = _plan(recipe, out, overrides, cache)
-    _check_destination(out, plan)
+    cache = _cache_folder(out, cache)
+    loaded, inputs = _load(recipe, overrides, cache)
+    check_outputs([cache], inputs, beside_inputs=True)
+    plan = plan_recipe(loaded, cache)
+    texts = [text for source in loaded.settings.corpus.training_sources for text in source.train]
+    publisher = Publisher(out, texts, inputs, overwrite)
+    publisher.check([row.name for row in plan.rows])
     new_folders = [path for path in (plan.corpus.cache, out) if not path.exists()]
     with closing(choose_workers(jobs, scheduler)) as workers:
         failed = run_steps(plan.steps, workers)
@@ -50,8 +56,7 @@ def run(
     results = _results_step(plan, failed)
     if rank() == 0:
         ensure_cached(results)
-        with FileLock(lock_file(results)):
-            _publish(results, out)
+        publisher.publish(results)
         _tell_about(plan.corpus.summary())
         warn_above_kenlm_order(max(getattr(row.model.settings, "order", 0) for row in plan.rows))
     barrier()
@@ -66,33 +71,25 @@ def dry_run(
     cache: Path | str | None = None,
 ) -> list[tuple[str, bool]]:
     """The title of each step of a run, and whether it is cached. Nothing is written."""
-    return [
-        (step.title, is_cached(step)) for step in _plan(recipe, Path(out), overrides, cache).steps
-    ]
+    with TemporaryDirectory() as scratch:
+        loaded, _ = _load(recipe, overrides, Path(scratch))
+        plan = plan_recipe(loaded, _cache_folder(Path(out), cache))
+        return [(step.title, is_cached(step)) for step in plan.steps]
 
 
-def _plan(
-    recipe: RecipeSource, out: Path, overrides: Mapping[str, Any] | None, cache: Path | str | None
-) -> Plan:
-    return plan_recipe(load_recipe(recipe, overrides), Path(cache or out / "cache").absolute())
+def _cache_folder(out: Path, cache: Path | str | None) -> Path:
+    return Path(cache or out / "cache").absolute()
 
 
-def _check_destination(out: Path, plan: Plan) -> None:
-    if out.exists() and not out.is_dir():
-        raise InputError("this is a file; name a folder for the results", out)
-    if (out / RESULTS_FILE).exists():
-        try:
-            load_results(out)
-        except InputError as error:
-            raise InputError(
-                f"holds a {RESULTS_FILE} that no run wrote; move it, or name another folder", out
-            ) from error
-    elif taken := [name for name in _RESULT_NAMES if (out / name).exists()]:
-        raise InputError(
-            f"holds a {taken[0]} that no run wrote; move it, or name another folder", out
-        )
-    for row in plan.rows:
-        check_replaceable(out / MODELS_FOLDER / row.name, MODEL_FILE)
+def _load(
+    recipe: RecipeSource, overrides: Mapping[str, Any] | None, folder_for_lines: Path
+) -> tuple[Recipe, list[Path]]:
+    """The checked recipe, and all that it reads."""
+    if isinstance(recipe, Mapping):
+        loaded, file = load_recipe(with_lines_saved(recipe, folder_for_lines), overrides), None
+    else:
+        loaded, file = load_recipe(recipe, overrides), find_recipe(recipe)
+    return without_other_files(loaded, file), [*files_of(loaded), *filter(None, [file])]
 
 
 def _leave_no_trace(plan: Plan, new_folders: list[Path]) -> None:
@@ -118,24 +115,6 @@ def _results_step(plan: Plan, failed: Mapping[str, str]) -> ResultsStep:
     if not rows:
         raise InputError("; ".join(dict.fromkeys(failures.values())))
     return ResultsStep(plan.corpus.cache, "", plan.corpus, rows, failures)
-
-
-def _publish(results: ResultsStep, out: Path) -> None:
-    """Copy from the cache, so that an edit to a published file cannot reach it."""
-    for row in results.rows:
-        source, target = row.model.model_folder, out / MODELS_FOLDER / row.name
-        if not all(_is_copy(source / name, target / name) for name in files_in(source)):
-            with atomic_folder(target, MODEL_FILE) as temporary:
-                shutil.copytree(source, temporary, dirs_exist_ok=True)
-    # results.json goes first, since it is what marks the other files as ours.
-    for name in sorted(files_in(results.folder), key=lambda name: name != Path(RESULTS_FILE)):
-        if name != Path(TIMING_FILE):
-            with atomic_path(out / name) as temporary:
-                shutil.copyfile(results.folder / name, temporary)
-
-
-def _is_copy(source: Path, target: Path) -> bool:
-    return target.is_file() and filecmp.cmp(source, target)
 
 
 def _tell_about(corpus: Mapping[str, Any]) -> None:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from corpora.support.progress import log
-from lm_builder.cli.options import JobsOption, SetOption, new_app
+from lm_builder.cli.options import JobsOption, OverwriteOption, SetOption, new_app
 
 if TYPE_CHECKING:
     from lm_builder.report.results import Results
@@ -31,6 +31,7 @@ def run(
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="List the steps and which are cached.")
     ] = False,
+    overwrite: OverwriteOption = False,
 ) -> None:
     """Train and compare the models of a recipe."""
     from lm_builder.pipeline import run as pipeline
@@ -42,21 +43,23 @@ def run(
         for title, cached in pipeline.dry_run(recipe, out, overrides=overrides, cache=cache):
             print(f"{'cached' if cached else 'to run'}  {title}")
         return
-    show_results(
-        pipeline.run(recipe, out, overrides=overrides, cache=cache, jobs=jobs, scheduler=scheduler),
-        out,
-    )
+    results = pipeline.run(
+        recipe, out, overrides=overrides, cache=cache, jobs=jobs, scheduler=scheduler,
+        overwrite=overwrite,
+    )  # fmt: skip
+    show_results(results, out)
 
 
 def show_results(results: "Results", out: Path) -> None:
     """Print the table, and end with status 1 if a row failed."""
     from corpora.support.training.ranks import rank
     from lm_builder.report.terminal import print_results
+    from lm_builder.report.verdict import where_the_best_is
 
     if rank():
         return
     print_results(results)
-    log.info(f"Report: {out / 'report.html'}\nBest model: {out / results.best_row.path}")
+    log.info(f"Report: {out / 'report.html'}\n{where_the_best_is(results, out)}")
     for name, cause in results.failures.items():
         log.error(f"error: {name} failed: {cause}")
     if results.failures:

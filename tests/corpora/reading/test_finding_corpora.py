@@ -43,6 +43,12 @@ def test_files_folders_and_globs(tree, patterns, expected):
     assert expand_paths([tree / pattern for pattern in patterns]) == files
 
 
+def test_a_data_sets_card_is_no_text(tmp_path):
+    for name in ("README.md", "train-00000-of-00001.parquet"):
+        (tmp_path / name).touch()
+    assert expand_paths([tmp_path]) == [tmp_path / "train-00000-of-00001.parquet"]
+
+
 def test_standard_input_is_no_file(tree):
     assert expand_paths(["-"], tree) == [Path("-")]
 

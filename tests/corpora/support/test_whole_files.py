@@ -3,6 +3,7 @@ import gzip
 import importlib
 import lzma
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -81,6 +82,27 @@ def test_only_our_own_folder_is_overwritten_and_the_users_files_stay(tmp_path):
             (folder / "model.json").touch()
             write_text(folder / "phones" / name, name)
     assert {path.name for path in (tmp_path / "phones").iterdir()} == {"mine", "ours"}
+
+
+def test_a_replacement_that_was_killed_can_be_made_again(tmp_path, monkeypatch):
+    def fill(content):
+        with atomic_folder(tmp_path, "model.json") as folder:
+            for name in ("model.json", "units.txt"):
+                (folder / name).write_text(content)
+
+    def killed(source, target, replace=Path.replace):
+        if target.name == "model.json":
+            raise KeyboardInterrupt
+        replace(source, target)
+
+    fill("old")
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(Path, "replace", killed)
+        fill("new")
+    assert not (tmp_path / "model.json").exists()
+    fill("new")
+    found = {path.name: path.read_text() for path in tmp_path.iterdir()}
+    assert found == {"model.json": "new", "units.txt": "new"}
 
 
 @pytest.mark.parametrize(

@@ -56,14 +56,6 @@ def test_only_what_changed_runs_again(recipe_for, hungarian, tmp_path):
     assert len(to_run(recipe, tmp_path)) == 5
 
 
-def test_an_edited_model_folder_does_not_reach_the_cache(recipe_for, tmp_path):
-    units = tmp_path / run(recipe_for(), tmp_path).best_row.path / "units.txt"
-    original = units.read_bytes()
-    units.write_bytes(b"changed")
-    run(recipe_for(), tmp_path)
-    assert units.read_bytes() == original
-
-
 def test_text_saved_another_way_gives_the_same_files(recipe_for, hungarian, tmp_path):
     clean = (hungarian / "train.txt").read_text(encoding="utf-8")
     messy = "\ufeff" + unicodedata.normalize("NFD", clean).replace("\n", "\r\n\r\n").rstrip()
