@@ -65,7 +65,7 @@ def train_segmenter(
             raise InputError(f"a {type} segmenter learns from a text; give one")
         method = parse_settings(kind, {**settings, "type": type})
         texts = expand_source(given) if given else []
-        inputs = [path.absolute() for path in named_files([method, texts]) if path.exists()]
+        inputs = [path.absolute() for path in named_files([method, given, texts]) if path.exists()]
         if output is not None:
             check_outputs([output], [*inputs, *texts])
             check_replaceable(Path(output), SEGMENTER_FILE)

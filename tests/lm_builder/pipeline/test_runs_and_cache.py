@@ -21,9 +21,7 @@ def test_a_run_leaves_results_and_models_that_can_be_moved(recipe_for, hungarian
     results = run(recipe_for({"type": "word"}, {"type": "char"}), out)
     stored = json.loads((out / "results.json").read_text(encoding="utf-8"))
     assert load_results(out) == results
-    assert (
-        stored["best"] == min(stored["rows"], key=lambda row: row["dev"]["word_perplexity"])["name"]
-    )
+    assert stored["best"] == "char_left_ngram-3"  # The word model lacks over 1% of the words.
     assert len({row["test"]["words"] for row in stored["rows"]}) == 1
     with (out / "results.tsv").open(encoding="utf-8") as stream:
         table = list(csv.DictReader(stream, delimiter="\t"))
