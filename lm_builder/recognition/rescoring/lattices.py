@@ -1,0 +1,143 @@
+"""Rescoring lattices with any model."""
+
+from collections.abc import Iterable, Sequence
+from contextlib import nullcontext
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from corpora.reading.in_memory import PathOrLines
+from corpora.reading.transcripts.reader import Source
+from corpora.support.errors import InputError
+from corpora.support.outputs import check_outputs
+from corpora.support.progress import progress
+from lm_builder.models.model import Model
+from lm_builder.recognition.rescoring.dev_set import DevSet, GivenWeights
+from lm_builder.recognition.rescoring.lattice_output import (
+    check_output_format,
+    check_times,
+    lattice_writer,
+)
+from lm_builder.recognition.rescoring.lattice_scorer import LatticeScorer, Pruning
+from lm_builder.recognition.rescoring.nbest import Hypothesis, write_hypotheses
+from lm_builder.recognition.rescoring.scored_lattice import ScoredLattice, lm_scale
+from lm_builder.recognition.transcripts.lattices.lattice import Lattice
+from lm_builder.recognition.transcripts.lattices.reading import (
+    FRAME_SHIFT,
+    SymbolSource,
+    read_lattices,
+)
+from lm_builder.recognition.tuning import Weights
+from segmentation.units.marking import Marking
+
+MAX_NBEST, _LISTED = 10_000, 10
+_MAX_TUNING_ROUNDS, _TUNING_PATHS = 5, 20
+_FIRST_SCALE, _SCALE_STEP = 2.0, 3.0
+_SETTLED = 0.2
+"""Tuning ends when no weight moves by more than this share of the LM scale."""
+
+
+def rescore_lattices(
+    model: Model,
+    lattices: PathOrLines,
+    *,
+    words: SymbolSource | None = None,
+    marking: Marking | None = None,
+    dev_reference: Source | None = None,
+    lm_weight: float | None = None,
+    insertion_penalty: float | None = None,
+    first_pass_weight: float | None = None,
+    nbest: int | None = None,
+    pruning: Pruning | None = None,
+    frame_shift: float = FRAME_SHIFT,
+    output: Path | str | None = None,
+    output_format: str = "text",
+) -> dict[str, list[Hypothesis]]:
+    """Each utterance's `nbest` best word sequences: one unless lists are written, and then ten.
+
+    `lattices` is a Kaldi text archive, HTK SLF or a folder of either, or their lines. The first
+    pass speaks through its graph costs. A weight that is given stays fixed; the others are tuned
+    if there is a dev reference. `output` gets `text`, `nbest`, `ctm`, `kaldi` or `slf`.
+    """
+    check_outputs([output], [model.path, lattices, words, dev_reference])
+    check_output_format(output_format)
+    if nbest is None:
+        nbest = _LISTED if output_format == "nbest" else 1
+    if not 1 <= nbest <= MAX_NBEST:
+        raise InputError(f"the lists' length is {nbest}; give one from 1 to {MAX_NBEST:,}")
+    given = GivenWeights(lm_weight, insertion_penalty, first_pass_weight, dev_reference is not None)
+    read = read_lattices(lattices, words, frame_shift)
+    if output_format == "ctm":
+        check_times(read)
+    if not any(lattice.arcs.graph_costs.any() for lattice in read.lattices):
+        given["first_pass_weight"] = 0
+    scorer = LatticeScorer(model, read, marking, pruning or Pruning())
+    by_name = {lattice.name: lattice for lattice in read.lattices}
+    dev = DevSet(dev_reference, by_name, marking, model.normalizer)
+    if dev.references:
+        _gather_hypotheses(dev, [by_name[name] for name in dev.references], scorer, given)
+    weights = dev.weights(given)
+
+    lists = {}
+    as_lists = output_format in ("text", "nbest")
+    scale = max(map(lm_scale, weights.values()))
+    writing = (
+        nullcontext()
+        if output is None or as_lists
+        else lattice_writer(read, Path(output), output_format, scale)
+    )
+    with writing as write, progress("Rescoring", len(by_name)) as bar:
+        for lattice in scorer.score(read.lattices, weights):
+            name = lattice.source.name
+            paths = enumerate(lattice.paths(weights[name], nbest), 1)
+            lists[name] = [
+                Hypothesis(f"{name}-{rank}", lattice.words(path)) for rank, path in paths
+            ]
+            if write:
+                write(lattice, weights[name])
+            bar.advance()
+    if output is not None and as_lists:
+        write_hypotheses(lists, Path(output), output_format == "nbest")
+    return lists
+
+
+def _gather_hypotheses(
+    dev: DevSet, lattices: Sequence[Lattice], scorer: LatticeScorer, given: GivenWeights
+) -> None:
+    """Tuning sees only some paths, so keep adding the best ones until the weights settle."""
+    weights, seen = given.filled(_FIRST_SCALE), set[tuple[str, bytes]]()
+    for _ in range(_MAX_TUNING_ROUNDS):
+        with progress("Tuning", len(lattices)) as bar:
+            for lattice in scorer.score(lattices, dict.fromkeys(dev.references, weights)):
+                _add_new_paths(dev, lattice, _around(weights), seen)
+                bar.advance()
+        before, weights = weights, dev.fit(dev.references, given)
+        moves = np.subtract(*([*one.as_json().values()] for one in (before, weights)))
+        if np.abs(moves).max() <= _SETTLED * lm_scale(weights):
+            return
+
+
+def _around(weights: Weights) -> list[Weights]:
+    return [
+        replace(
+            weights,
+            lm_weight=min(weights.lm_weight * factor, 1e6),
+            first_pass_weight=min((weights.first_pass_weight or 0) * factor, 1e6),
+        )
+        for factor in (1, 1 / _SCALE_STEP, _SCALE_STEP)
+    ]
+
+
+def _add_new_paths(
+    dev: DevSet, lattice: ScoredLattice, tried: Iterable[Weights], seen: set[tuple[str, bytes]]
+) -> None:
+    name, hypotheses, costs = lattice.source.name, [], []
+    for weights in tried:
+        for path in lattice.paths(weights, _TUNING_PATHS):
+            if (key := (name, lattice.origins[path].tobytes())) not in seen:
+                seen.add(key)
+                hypotheses.append(lattice.words(path))
+                costs.append(lattice.terms[path].sum(axis=0))
+    if hypotheses:
+        dev.add(name, hypotheses, np.array(costs))
