@@ -43,26 +43,31 @@ class Lexicon:
     """The unit `<w>`, under `tag` marking."""
     missing: list[str]
     """The units that have no spelling, likeliest first."""
+    costs: dict[tuple[int, Spelling], float]
+
+    def cost(self, entry: Entry) -> float:
+        """The negative natural logarithm of the probability of an entry's spelling."""
+        return self.costs.get((entry.unit, entry.symbols), 0.0)
 
 
 def build_lexicon(model: UnitModel, speller: Speller) -> Lexicon:
     """Spell a model's units. Too many that cannot be spelled are refused; a few are reported."""
     grammar = UnitGrammar(model.units, model.marking)
-    entries, missing = [], []
+    entries, missing, costs = [], [], {}
     for unit in np.flatnonzero(~grammar.alone).tolist():
+        name, text = model.units[unit], grammar.texts[unit]
         spelled = [
             Entry(unit, source, target, symbols)
             for source, target in _places(grammar, unit, model.has_whole_words)
-            for symbols in speller.spellings(
-                model.units[unit], grammar.texts[unit], source == Place.BEFORE
-            )
+            for symbols in speller.spellings(name, text, source == Place.BEFORE)
         ]
         entries += spelled
+        costs |= {(unit, said): speller.cost(name, text, said) for *_, said in spelled}
         if not spelled:
             missing.append(unit)
     names = _check_missing(model, speller, missing)
     speller.check_use({symbol for entry in entries for symbol in entry.symbols})
-    return Lexicon(_with_opened_words(entries), grammar.tag, names)
+    return Lexicon(_with_opened_words(entries), grammar.tag, names, costs)
 
 
 def _places(grammar: UnitGrammar, unit: int, whole_words: bool) -> Iterator[tuple[Place, Place]]:

@@ -1,29 +1,32 @@
 """How a morph is spelled: in graphemes, in acoustic tokens, or as a user's lexicon says."""
 
+import math
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Sequence, Set
-from pathlib import Path
 from unicodedata import normalize
 
+from corpora.reading.in_memory import Source
 from corpora.support.errors import InputError
 from corpora.support.progress import log
 from lm_builder.recognition.acoustic.tokens import AcousticTokens
-from lm_builder.recognition.transcripts.utterances import read_rows
+from lm_builder.recognition.pronunciations.lexicon_file import (
+    LexiconSource,
+    lexicon_lines,
+    read_lexicon,
+)
 from segmentation.graphemes import Graphemes
 from segmentation.units.marking import WORD_START
 
 Spelling = tuple[str, ...]
 
 _MAX_MISSING_SHARE = 0.2
-_VARIANT_NUMBER = re.compile(r"(?<=.)\([0-9]+\)$")
-_IS_PROBABILITY = re.compile(r"[01]\.[0-9]*(e-[0-9]+)?").fullmatch
 
 
 class Speller(ABC):
     """Spells morphs."""
 
-    source: Path | None = None
+    source: Source | None = None
     """The file that decides what can be spelled."""
     max_missing_share = _MAX_MISSING_SHARE
     """How much of a model's unigram probability may go unspelled."""
@@ -32,6 +35,10 @@ class Speller(ABC):
     @abstractmethod
     def spellings(self, unit: str, text: str, first: bool) -> Sequence[Spelling]:
         """Every spelling of a unit with this unescaped text; `first` if it starts the word."""
+
+    def cost(self, unit: str, text: str, spelling: Spelling) -> float:
+        """The negative natural logarithm of the probability of one of a unit's spellings."""
+        return 0.0
 
     def check_use(self, used: Set[str]) -> None:  # noqa: B027
         """Look at the symbols that all spellings together use."""
@@ -118,43 +125,43 @@ class PieceSpeller(Speller):
 
 
 class ListedSpeller(Speller):
-    """A user's lexicon: lines of a morph or a marked unit, then its phones or tokens."""
+    """A user's lexicon: a morph or a marked unit, perhaps a probability, and phones or tokens."""
 
     # The list of missing entries is what the user needs next, so it must get written.
     max_missing_share = 1.0
     remedy = "give a lexicon of this model's morphs, which are listed in its units.txt"
 
-    def __init__(self, path: Path, fold: Callable[[str], str], tokens: AcousticTokens | None):
-        self.source = path
+    def __init__(
+        self, lexicon: LexiconSource, fold: Callable[[str], str], tokens: AcousticTokens | None
+    ):
+        self.source = source = lexicon_lines(lexicon)
         self._fold = fold
-        self._exact: dict[str, list[Spelling]] = {}
-        self._folded: dict[str, list[Spelling]] = {}
+        self._exact: dict[str, dict[Spelling, float]] = {}
+        self._folded: dict[str, dict[Spelling, float]] = {}
         separator = None
         if tokens and tokens.separator is not None:
             separator = tokens.symbols[tokens.separator]
-        for line, fields in read_rows(path):
-            if not fields:
-                continue
-            spelling = tuple(symbol for symbol in fields[1:] if symbol != separator)
-            if not spelling or _IS_PROBABILITY(spelling[0]):
-                raise InputError(
-                    "expected a morph and then its phones, with no probability, not "
-                    f"{' '.join(fields)!r:.60}",
-                    path,
-                    line,
-                )
+        for morph, symbols, probability, line in read_lexicon(source):
+            spelling = tuple(symbol for symbol in symbols if symbol != separator)
+            if not spelling:
+                raise InputError(f"{morph!r:.40} has no token but {separator}", source, line)
             if tokens and not all(symbol in tokens.written for symbol in spelling):
                 self._check_tokens(spelling, tokens, line)
                 continue  # Entries for noise, such as `<UNK> <unk>`, spell no text.
-            morph = _VARIANT_NUMBER.sub("", fields[0])
-            self._exact.setdefault(morph, []).append(spelling)
-            self._folded.setdefault(fold(morph), []).append(spelling)
+            for listed, key in ((self._exact, morph), (self._folded, fold(morph))):
+                listed.setdefault(key, {}).setdefault(spelling, abs(math.log(probability)))
 
     def spellings(self, unit: str, text: str, first: bool) -> Sequence[Spelling]:
+        return list(self._costs(unit, text))
+
+    def cost(self, unit: str, text: str, spelling: Spelling) -> float:
+        return self._costs(unit, text)[spelling]
+
+    def _costs(self, unit: str, text: str) -> dict[Spelling, float]:
         if not text and unit not in self._exact:
-            return [()]  # A lone `▁` has no sound.
+            return {(): 0.0}  # A lone `▁` has no sound.
         listed = self._exact.get(unit) or self._exact.get(text)
-        return list(dict.fromkeys(listed or self._folded.get(self._fold(text), [])))
+        return listed or self._folded.get(self._fold(text), {})
 
     def _check_tokens(self, spelling: Spelling, tokens: AcousticTokens, line: int) -> None:
         for symbol in spelling:

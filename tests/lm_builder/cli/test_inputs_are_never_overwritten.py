@@ -77,6 +77,10 @@ CASES = {
         "<model --to kaldi --lexicon <lexicon.txt --phones <phones.txt --output >out",
         "<lm.arpa --to flashlight --segmenter <segmenter --tokens <tokens.txt --output >out",
     ],
+    "pronounce": [
+        "<model <lexicon.txt --output >out.txt --missed >missed.tsv",
+        "<lm.arpa <lexicon.txt --segmenter <segmenter --output >out.txt",
+    ],
     "rejoin": ["<said.txt --vocabulary <train.txt --unknown-words >unknown.txt"],
 }
 PLACE = re.compile(r"([<>])([\w.-]+)")

@@ -1,18 +1,24 @@
+import math
 import random
 import shutil
 import subprocess
 from itertools import product
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from corpora.support.errors import InputError
+from lm_builder.export.targets import ExportOptions, export_model
 from lm_builder.models.model import load_model
 from lm_builder.pipeline.run import run
+from lm_builder.recognition.acoustic.tokens import AcousticTokens
+from lm_builder.recognition.acoustic.unit_spellings import ListedSpeller
 from lm_builder.recognition.pronunciations.alignment import align
 from lm_builder.recognition.pronunciations.lexicon_file import lexicon_lines, read_lexicon
 from lm_builder.recognition.pronunciations.unit_lexicon import pronounce
 from segmentation.units.marking import STYLES
+from tests.lm_builder.kaldi_tools import Monophones, needs_kaldi
 
 STEMS = {
     "cat": "K AE T", "dog": "D AO G", "ship": "SH IH P", "king": "K IH NG", "nap": "N AE P",
@@ -97,6 +103,42 @@ def test_the_report_agrees_with_trying_every_combination(model):
         }
         assert {entry.word for entry in found.missed} == impossible
         assert bool(impossible) == any_missed
+
+
+def test_the_lexicon_gives_spellers_its_probabilities(model, tmp_path):
+    found = pronounce(model, WORDS, tmp_path / "lexiconp.txt")
+    speller = ListedSpeller(tmp_path / "lexiconp.txt", str.lower, None)
+    costs = {said: speller.cost("+s", "s", said) for said in speller.spellings("+s", "s", False)}
+    expected = {said: -math.log(share) for said, share in found.units["+s"].items()}
+    assert costs == pytest.approx(expected, abs=1e-5)
+
+
+SAID = ["kings", "shot", "tacking", "cats"]
+PHONES = " ".join(WORDS[word] for word in SAID).split()
+
+
+@needs_kaldi
+@pytest.mark.parametrize("style", STYLES)
+def test_kaldi_recognises_words_from_phones(style, folders, tmp_path):
+    model, lexicon = load_model(folders[style]), tmp_path / "lexiconp.txt"
+    pronounce(model, WORDS, lexicon)
+    export_model(model, "kaldi", tmp_path / "lang", ExportOptions(lexicon=lexicon))
+    units = Monophones(tmp_path / "lang", tmp_path / "mono").decode({"u": PHONES})["u"]
+    assert model.marking.rejoin_units(units).words == SAID
+
+
+def test_our_decoder_recognises_words_from_phones(cli, model, folders, speak, write, tmp_path):
+    pronounce(model, WORDS, tmp_path / "lexiconp.txt")
+    symbols = ("<blk>", *sorted(set(" ".join(WORDS.values()).split())))
+    np.savez(tmp_path / "heard.npz", u=speak(PHONES, AcousticTokens(symbols)))
+    files = (
+        "--tokens",
+        write("tokens", "\n".join(symbols)),
+        "--lexicon",
+        tmp_path / "lexiconp.txt",
+    )
+    done = cli("decode", folders["left"], tmp_path / "heard.npz", *files, "--lm-weight", 0.5)
+    assert done.stdout.split() == ["u", *SAID]
 
 
 def test_a_silent_morph_borrows_a_phone():
