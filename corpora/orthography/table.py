@@ -52,7 +52,7 @@ _WORD_MARKS = (
     WordMarks(marks=".,:/\u066b\u066c", after=_DIGIT, before=_DIGIT),
     WordMarks(marks="%‰\u066a", after=_DIGIT, before=None, symbols=True),
     WordMarks(marks="%‰\u066a", after=None, before=_DIGIT, symbols=True),
-    WordMarks(marks="&", symbols=True),
+    WordMarks(marks="&", after=r"\w", before=r"\w", symbols=True),
     WordMarks(marks="·", after=_LATIN, before=_LATIN),
     WordMarks(marks='"', after=_HEBREW, before=_HEBREW),
     WordMarks(marks="'", after=_HEBREW, before=None),

@@ -36,7 +36,7 @@ def other_format(text: str) -> str | None:
         return None
     if _ARPA.search(text, 0, _SAMPLE_CHARACTERS):
         return "an ARPA model, not text; give the text that it was trained on"
-    if name := marked_format(lines):
+    if name := marked_format(lines) or _json_below_a_remark(lines):
         return _advice(_MARKED_FORMATS[name], name)
     if is_conllu(lines):
         return _advice("CoNLL-U", "conllu")
@@ -59,6 +59,11 @@ def is_conllu(lines: list[str]) -> bool:
         return True
     first = next((line for line in lines if not line.startswith("#")), "")
     return first.count("\t") == len(STANDARD_COLUMNS) - 1 and bool(re.match(r"[01]\b", first))
+
+
+def _json_below_a_remark(lines: list[str]) -> str | None:
+    objects = [line for line in lines if line.startswith('{"')]
+    return marked_format(objects) if 2 * len(objects) >= len(lines) else None
 
 
 def _advice(kind: str, name: str) -> str:

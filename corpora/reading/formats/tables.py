@@ -3,7 +3,7 @@
 import csv
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import chain, count, islice
+from itertools import chain, count, dropwhile, islice
 from typing import Literal, NamedTuple
 from unicodedata import normalize
 
@@ -64,6 +64,11 @@ def _rows(
         return
     top += islice(lines, _HEADER_SEARCH_LINES - 1)
     delimiters = "\t" if kind == "tsv" else CSV_DELIMITERS
+    if stated := re.fullmatch(r'"?sep=([,;\t|])"?', top[0][1].strip(" ")):  # As Excel reads it.
+        delimiters = stated[1]
+        top = list(dropwhile(lambda pair: not pair[1].strip(), top[1:]))
+        if not top:
+            return
     if column is not None and column.isdecimal():
         layout = _numbered_layout(top, column, delimiters, preferred, path)
     else:
@@ -176,8 +181,8 @@ def _delimiter_of_rows(top: list[NumberedLine], delimiters: str, path: Source | 
         found = list(filter(speaks_for, found)) or found
     if len(found) > 1:
         raise InputError(
-            f"the separator may be {' or '.join(map(repr, found))}; add a header line that names "
-            "the columns, or put the text in quotes",
+            f"the separator may be {' or '.join(map(repr, found))}; add a header line, or name "
+            "the separator in a first line such as `sep=;`",
             path,
             top[0][0],
         )

@@ -111,6 +111,7 @@ def test_column_chooses_the_text(read, layout, column, content):
     [
         ("1;Igen, jövök.\n", ["igen jövök"]),
         ("1;Igen,jövök.\n2;Nem.\n3;Jó.\n", ["igen jövök", "nem", "jó"]),
+        ("sep=;\n1;3,5 kg\n", ["3,5 kg"]),
         ("1,Igen; jövök.\n", ["igen jövök"]),
         ('1;"Igen,jövök."\n', ["igen jövök"]),
         ("1\tIgen,jövök.\n", ["igen jövök"]),
@@ -201,6 +202,7 @@ def each_line(template, count=30):
     [
         *((text, f"format: {layout}") for layout, text in SAMPLES.values() if layout),
         ("\n\\data\\\nngram 1=2\n\n\\1-grams:\n-0.3\ta\n", "ARPA model"),
+        ('# exported today\n{"text": "jó"}\n', "format: jsonl"),
         ("utt1 jó reggelt\nutt2 ő nem jött\n", "format: kaldi"),
         (each_line("{n:04} {line}"), "format: kaldi"),
         (each_line("19-198-{n:04}\xa0{line}"), "format: kaldi"),
