@@ -127,14 +127,6 @@ def open_output(path: Path) -> Iterator[IO[bytes]]:
             yield raw
 
 
-def check_output(output: Path, inputs: list[Path]) -> None:
-    """Refuse, before any work, an output that is a folder or one of the inputs."""
-    if output.is_dir():
-        raise InputError("this is a folder; name a file to write", output)
-    if output != STANDARD_STREAM and output.resolve() in map(Path.resolve, inputs):
-        raise InputError("this is also an input; name another file to write", output)
-
-
 def check_replaceable(path: Path, signature: str) -> None:
     """Refuse a destination that holds anything but an earlier output with a `signature` file."""
     marks = (path / signature, path / _hidden(signature))

@@ -66,7 +66,7 @@ class RunRecord(Stored):
         except (InputError, OSError):
             return cls(texts=[], files={}, steps={})
         names = [*REPORT_NAMES, *(f"plots/{plot.name}" for plot in out.glob("plots/*.svg"))]
-        texts = {}
+        texts: dict[str, str] = {}
         for row in rows:
             folder, parts = out / MODELS_FOLDER / row.name, list(_VERSION_1_FILES)
             if row.name != folder.name or not folder.is_dir():

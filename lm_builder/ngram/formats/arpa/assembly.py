@@ -86,8 +86,8 @@ def add_level(
         repeats = np.flatnonzero((parents[1:] == parents[:-1]) & (tokens[1:] == tokens[:-1]))
         if len(repeats):
             first = [*_ngram_at(levels, parents[repeats[0]]), tokens[repeats[0]]]
-            columns = (parents, tokens, probability, backoff)
-            add_level(levels, *(np.delete(column, repeats + 1) for column in columns))
+            kept = np.delete(np.arange(len(tokens)), repeats + 1)
+            add_level(levels, parents[kept], tokens[kept], probability[kept], backoff[kept])
             return Repeats(len(repeats), first)
     levels[-1] = replace(levels[-1], first_child=first_child)
     levels.append(Level(tokens, _NO_CHILDREN, probability, backoff))
