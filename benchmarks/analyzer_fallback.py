@@ -15,8 +15,8 @@ from pathlib import Path
 
 from harness import data_folder, print_table
 
+from lm_builder import load_analyzer, train_segmenter
 from segmentation.analyzer.affixes import Affixes
-from segmentation.analyzer.build import build_without_text, load_analyzer
 from segmentation.analyzer.rules.grammar import read_source
 from segmentation.analyzer.rules.tables import parse_table
 from segmentation.analyzer.scores import accuracy
@@ -82,7 +82,7 @@ def build(folder, train, task):
     units = "graphemes" if task == "graphemes" else "characters"
     start = time.process_time()
     neural = {"forms": FORMS, "units": units}
-    build_without_text(language, grammar=table, neural=neural).save(folder)
+    train_segmenter("hybrid", language=language, grammar=table, neural=neural, output=folder)
     print(f"built in {(time.process_time() - start) / 60:.1f} CPU-minutes")
 
 

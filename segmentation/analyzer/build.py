@@ -1,14 +1,10 @@
 """Building the chain from a grammar, and opening a grammar or a built folder."""
 
-from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
-from corpora.normalize import Normalizer
 from corpora.support.errors import InputError
 from corpora.support.progress import log
-from corpora.support.settings import parse_settings
 from segmentation.analyzer.analysis import BOUNDARY, Analysis
 from segmentation.analyzer.chain import Analyzer
 from segmentation.analyzer.grow import propose_stems
@@ -18,7 +14,6 @@ from segmentation.analyzer.rules.forms import sample
 from segmentation.analyzer.rules.grammar import BUNDLED, Grammar
 from segmentation.analyzer.settings import HybridSettings
 from segmentation.analyzer.stems import Stem, read_stems, with_stems
-from segmentation.graphemes import Graphemes
 from segmentation.segmenter import TrainingWords
 from segmentation.trained import TrainedSegmenter
 
@@ -42,20 +37,6 @@ def load_analyzer(
     if guess and not analyzer.guesser:
         analyzer.guesser = Guesser.train(sample(analyzer.grammar.rules, GUESSER_FORMS, seed=0))
     return analyzer
-
-
-def build_without_text(
-    language: str | None = None,
-    seed: int = 0,
-    normalize: Mapping[str, Any] | None = None,
-    **settings: Any,
-) -> TrainedSegmenter:
-    """Build a `hybrid` segmenter from its grammar alone."""
-    normalizer = parse_settings(
-        Normalizer, {"language": language, **(normalize or {})}, "normalize"
-    )
-    words = TrainingWords({}, Graphemes(normalizer.base_language), normalizer, seed=seed)
-    return TrainedSegmenter.train(parse_settings(HybridSettings, settings), words)[0]
 
 
 def build_analyzer(settings: HybridSettings, words: TrainingWords) -> Analyzer:

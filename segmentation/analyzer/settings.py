@@ -1,7 +1,7 @@
 """The settings of the `hybrid` segmenter."""
 
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import (
     AfterValidator,
@@ -78,6 +78,12 @@ class HybridSettings(BoundedSettings):
     """The neural model and its training."""
     morfessor: MorfessorSettings = Field(default_factory=MorfessorSettings)
     """The last stage."""
+    needs_text: ClassVar[bool] = False
+
+    def needs_case(self) -> bool:
+        from segmentation.analyzer.build import load_analyzer
+
+        return load_analyzer(self.grammar, False, self.boundary, self.surface).grammar.takes_wx
 
     def train(self, words: TrainingWords) -> Segmenter:
         from segmentation.analyzer.build import build_analyzer

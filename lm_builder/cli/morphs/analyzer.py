@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 import typer
 
 from corpora.support.errors import InputError
-from corpora.support.files import STANDARD_STREAM, check_replaceable, open_output, write_text
+from corpora.support.files import STANDARD_STREAM, open_output, write_text
 from corpora.support.progress import log
 from lm_builder.cli.options import (
     ColumnOption,
@@ -132,26 +132,12 @@ def build(
 ) -> None:
     """Build the chain from a grammar. The folder is a segmenter too."""
     from lm_builder.models.standalone_segmenter import train_segmenter
-    from segmentation.analyzer.build import build_without_text, load_analyzer
-    from segmentation.trained import SEGMENTER_FILE
 
     if corpus and grow and corpus != grow:
         raise InputError("--grow names the text for Morfessor too; leave --corpus out")
-    check_replaceable(out, SEGMENTER_FILE)
-    given = {"grammar": grammar, "stems": stems, "grow": grow is not None}
-    settings: dict[str, Any] = {
-        "language": language,
-        "seed": seed,
-        **given,
-        **parse_overrides(assignments),
-    }
-    boundary, surface = settings.get("boundary", "^"), settings.get("surface")
-    if load_analyzer(grammar, False, str(boundary), surface).grammar.takes_wx:
-        settings.setdefault("normalize", {"lowercase": False})
-    text = grow or corpus
-    built = train_segmenter("hybrid", text, **settings) if text else build_without_text(**settings)
-    built.save(out)
-    log.info("Wrote %s.", out)
+    settings: dict[str, Any] = {"grammar": grammar, "stems": stems, "grow": grow is not None}
+    settings |= {"language": language, "seed": seed, **parse_overrides(assignments), "output": out}
+    train_segmenter("hybrid", grow or corpus, **settings)
 
 
 @app.command("eval", no_args_is_help=True)

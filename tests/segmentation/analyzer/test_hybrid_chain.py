@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from corpora.normalize import Normalizer
 from corpora.support.errors import InputError
 from corpora.support.settings import parse_settings
+from lm_builder import train_segmenter
 from segmentation.analyzer.analysis import Analysis
 from segmentation.analyzer.build import load_analyzer
 from segmentation.analyzer.scores import evaluate_analyzer
@@ -139,6 +140,21 @@ def test_lower_cased_text_finds_the_names_of_a_grammar(sample_dix):
 def test_lower_cased_wx_is_refused():
     with pytest.raises(InputError, match="lowercase"):
         train(["hudugaru", "maraxalli"], grammar="kannada", fallback="morfessor")
+
+
+def test_a_python_caller_keeps_the_capitals_of_wx():
+    text = ["huduganigeV maraxalli"]
+    trained = train_segmenter("hybrid", text, grammar="kannada", fallback="morfessor")
+    assert trained.morphs("mAdixalYu") == [["mAd", "ixa", "lYu"]]
+
+
+def test_a_build_does_not_write_over_the_stems_that_it_reads(cli, sample_dix, tmp_path):
+    (tmp_path / "stems").write_text("dog cat__n\n")
+    build = ("analyzer", "build", sample_dix, "--set", "fallback=morfessor", "-o", "built")
+    cli(*build, "--stems", "stems", cwd=tmp_path)
+    (tmp_path / "built/stems.tsv").write_text("# mine\nrat cat__n\n")
+    assert "holds an input" in cli(*build, "--stems=built/stems.tsv", cwd=tmp_path, status=2).stderr
+    assert (tmp_path / "built/stems.tsv").read_text() == "# mine\nrat cat__n\n"
 
 
 def test_the_bundled_name_is_stored_as_a_name():
