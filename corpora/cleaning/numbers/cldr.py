@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 from datetime import datetime
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from icu4py.messageformat import MessageFormat
 
@@ -27,6 +27,7 @@ UNITS = {
 }  # fmt: skip
 """ICU's name for each symbol."""
 
+_REMEMBERED = 1 << 14
 _DIGITS = re.compile(r"[^\w\s]?\d(?:[\d\s.,'’]*\d)?")
 
 
@@ -40,6 +41,7 @@ class Cldr:
         self._language = language
         self._corrections = [(re.compile(wrong), right) for wrong, right in corrections.items()]
         self._formats: dict[str, MessageFormat] = {}
+        self._format = lru_cache(_REMEMBERED)(self._ask_icu)
 
     def spell(self, number: int, rules: str = "numbering") -> str:
         """A whole number in words, by the rule set `spellout-{rules}`."""
@@ -67,7 +69,7 @@ class Cldr:
         spoken = self._format("spellout,%spellout-numbering", 7.5)
         return spoken.removeprefix(self.spell(7)).removesuffix(self.spell(5)).strip()
 
-    def _format(self, style: str, value: float | datetime) -> str:
+    def _ask_icu(self, style: str, value: float | datetime) -> str:
         if style not in self._formats:
             self._formats[style] = MessageFormat(f"{{n,{style}}}", self._language)
         text = self._formats[style].format({"n": value}).replace("\xad", "")

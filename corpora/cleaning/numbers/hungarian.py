@@ -1,7 +1,6 @@
 """Hungarian numbers: `1990-ben`, `május 5-én`, `3,5%-os`, `XIX. század`."""
 
 import re
-from dataclasses import replace
 
 from corpora.cleaning.numbers.speller import NumberSpeller, Spoken
 from corpora.cleaning.numbers.written import Number
@@ -64,16 +63,14 @@ class Hungarian(NumberSpeller):
         return f"{spoken_year} {self.cldr.months[month - 1]} {spoken_day}"
 
     def say_time(self, hours: int, minutes: int, context: Number) -> str | None:
-        time = super().say_time(hours, minutes, replace(context, ending=""))
+        time = super().say_time(hours, minutes, context._replace(ending=""))
         return time and _attach(time, context.ending)
 
     def _is_day(self, number: Number) -> bool:
         if number.roman or not 1 <= number.whole <= 31:
             return False
-        month = number.before.lower()
-        after_month = len(month) > 2 and any(name.startswith(month) for name in self.cldr.months)
-        # `már` is a word, and no abbreviation of `március`.
-        return (after_month and month != "már") or bool(_DAY_ENDING.fullmatch(number.ending))
+        after_month = number.before.lower() in self.cldr.months
+        return after_month or bool(_DAY_ENDING.fullmatch(number.ending))
 
     def _ordinal(self, whole: int) -> str:
         return self._hyphenate(self.cldr.spell(whole, "ordinal"), whole) if whole else "nulladik"
@@ -86,6 +83,8 @@ class Hungarian(NumberSpeller):
 
 def _is_plain_roman(number: Number) -> bool:
     """`V. Kovács` may be an initial, but `V. kerület` and `II. Rákóczi` are not."""
+    if _ORDINAL_ENDING.fullmatch(number.ending):
+        return True
     if number.whole in (5, 10) and not number.after.islower():
         return False
     return number.dot and (number.whole > 1 or bool(number.after))

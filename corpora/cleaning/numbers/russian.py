@@ -1,7 +1,6 @@
 """Russian numbers, which agree in case and gender: `в 1990 году`, `до 5 км`, `2 книги`."""
 
 import re
-from dataclasses import replace
 
 from corpora.cleaning.numbers.cldr import NUMERAL, UNITS
 from corpora.cleaning.numbers.speller import NumberSpeller, Spoken
@@ -79,7 +78,7 @@ class Russian(NumberSpeller):
         return self._say_cardinal(number, governed)
 
     def base_form(self, number: Number) -> Spoken:
-        return self._in_case(replace(number, after=""), _NOMINATIVE, "masculine") or Spoken(
+        return self._in_case(number._replace(after=""), _NOMINATIVE, "masculine") or Spoken(
             self.cldr.spell(number.whole)
         )
 
@@ -87,7 +86,7 @@ class Russian(NumberSpeller):
         if year is None or context.ending:
             return None
         name = self.cldr.months[month - 1]
-        spoken_day = self.say(replace(context, whole=day, dot=False, after=name))
+        spoken_day = self.say(context._replace(whole=day, dot=False, after=name))
         return f"{spoken_day} {name} {self._ordinal(year, 'masculine', _GENITIVE)}"
 
     def _date_part(self, number: Number, governed: str | None) -> str | None:
@@ -180,7 +179,7 @@ class Russian(NumberSpeller):
             size = next(size for start, size in _SCALES.items() if number.scale.startswith(start))
             count, case = (1, _GENITIVE) if number.decimals else (number.whole % 100 or 5, case)
             word = self.cldr.spell(count * size, f"cardinal-masculine{case}").split()[-1]
-            return self.phrase(replace(number, scale=word))
+            return self.phrase(number._replace(scale=word))
         if not number.unit or number.unit in _SHORT_PERIODS:
             return NUMERAL
         if number.decimals or case in (_NOMINATIVE, _ACCUSATIVE):

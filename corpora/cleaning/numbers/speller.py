@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import replace
 from typing import ClassVar, NamedTuple
 
 from corpora.cleaning.numbers.cldr import NUMERAL, UNITS, Cldr
@@ -125,9 +124,9 @@ class NumberSpeller:
             amount = parse_amount(text, self.cldr.decimal_mark, has_unit)
             if amount is None or text.isalpha() != context.roman:
                 return None
-            number = replace(context, whole=amount[0], decimals=amount[1])
+            number = context._replace(whole=amount[0], decimals=amount[1])
             if place < len(written) and not self.range_shares_ending:
-                number = replace(number, ending="", link="")
+                number = number._replace(ending="", link="")
             said = self.say(number)
             if said is None and guess and not (number.ending or number.roman):
                 said = self.base_form(number)

@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
+from functools import lru_cache
+from typing import NamedTuple
 
 LETTERS = r"[^\W\d_]"
 _SPACE = r"[ \xa0\u202f\u2009]"
@@ -24,8 +25,7 @@ _MOST_UNGROUPED_DIGITS = 6
 """More, unless they are round, are a code or a telephone number."""
 
 
-@dataclass(frozen=True)
-class Number:
+class Number(NamedTuple):
     """One amount as it is written. The fields that are absent are empty."""
 
     whole: int
@@ -85,6 +85,7 @@ def neighbours(match: re.Match[str]) -> tuple[str, str]:
     return before[1] if before else "", after[1] if after else ""
 
 
+@lru_cache(maxsize=1 << 14)
 def parse_amount(text: str, decimal_mark: str, has_unit: bool) -> tuple[int, str] | None:
     """The whole part and the decimals; `None` for a code, a version or a section number."""
     if text in _ROMAN_VALUES:

@@ -1,0 +1,1 @@
+"""Preparing training text: cleaning it, and choosing what to keep of it."""
