@@ -43,6 +43,12 @@ def hold_out(
     )
 
 
+def consecutive(text: TokenText, sizes: list[int]) -> list[TokenText]:
+    """Part a text into runs of so many sentences."""
+    ends = np.cumsum(sizes)
+    return [text.select(np.arange(end - size, end)) for size, end in zip(sizes, ends, strict=True)]
+
+
 def shared_fraction(train: TokenText, test: TokenText) -> float:
     """The share of test sentences that are also in train, 0 to 1."""
     if not len(test):

@@ -19,8 +19,12 @@ def estimate_from_sources(
     prune_counts: Sequence[int] = (),
     max_ngrams: int | None = None,
     memory: int | None = None,
+    source_weights: Mapping[str, float] | None = None,
 ) -> NgramModel:
-    """Mix a model of each named text, and prune the mixture to `max_ngrams`."""
+    """Mix a model of each named text, and prune the mixture to `max_ngrams`.
+
+    The sources that `source_weights` leaves out share the rest of 1, as fitted on `dev`.
+    """
     models = [
         estimate(text, order, prune_counts, memory)
         if max_ngrams is None
@@ -28,7 +32,18 @@ def estimate_from_sources(
         for text in sources.values()
     ]
     check_memory(BYTES_PER_NODE * sum(model.ngrams for model in models), memory)
-    weights = fit_weights(models, dev)
+    weights = _weights(models, [(source_weights or {}).get(name) for name in sources], dev)
     shares = (f"{name} {weight:.3f}" for name, weight in zip(sources, weights, strict=True))
     log.info("Mixing the sources: %s", ", ".join(shares))
     return prune(mix(models, weights), max_ngrams)
+
+
+def _weights(
+    models: Sequence[NgramModel], given: Sequence[float | None], dev: TokenText
+) -> list[float]:
+    stated = sum(filter(None, given))
+    if all(given):
+        return [weight / stated for weight in filter(None, given)]
+    fitted = fit_weights(models, dev)
+    free = sum(fit for fit, weight in zip(fitted, given, strict=True) if not weight)
+    return [weight or fit * (1 - stated) / free for fit, weight in zip(fitted, given, strict=True)]

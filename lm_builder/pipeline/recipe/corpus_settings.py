@@ -2,9 +2,9 @@
 
 import os
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, ValidationInfo, model_validator
+from pydantic import BeforeValidator, Field, PositiveFloat, ValidationInfo, model_validator
 
 from corpora.normalize import Language, Normalizer
 from corpora.reading.catalogue import CATALOGUE, Download
@@ -12,7 +12,7 @@ from corpora.reading.demo.texts import DEMO_TEXTS
 from corpora.reading.formats.sentences import TextFormat
 from corpora.support.errors import InputError
 from corpora.support.paths import expand_paths
-from corpora.support.settings import InputFile, folder_of, nearest, parse_settings
+from corpora.support.settings import InputFile, Settings, folder_of, nearest, parse_settings
 from segmentation.segmenter import Letters
 
 _FORMAT_KEYS = set(TextFormat.model_fields)
@@ -60,6 +60,10 @@ def _find_text(entry: Any, info: ValidationInfo) -> list[Path] | list[Download]:
     return [file for file in files if not any(run in file.parents for run in runs)] or files
 
 
+def _switch(value: Any) -> Any:
+    return ({} if value else None) if isinstance(value, bool) else value
+
+
 _Text = Path | Download
 Texts = Annotated[
     tuple[_Text, ...], BeforeValidator(_find_texts, json_schema_input_type=_Text | list[_Text])
@@ -73,6 +77,21 @@ class Source(TextFormat):
     """What the source is called in messages."""
     train: Texts
     """Its text, given as under `corpus`."""
+    weight: PositiveFloat | None = None
+    """Its share of the n-gram mixture. Sources without one share the rest, as fitted on dev."""
+    keep: Literal["auto"] | Annotated[float, Field(gt=0, le=1)] | None = None
+    """Keep this share of its sentences, the most like the first source; `auto` lets dev choose."""
+
+
+class CleanSettings(Settings):
+    """How raw text is cleaned."""
+
+    abbreviations: InputFile | None = None
+    """A file with an abbreviation, a tab and its words on each line."""
+    spell_numbers: bool = True
+    """Write numbers in words."""
+    keep_other_languages: bool = False
+    """Turn the language filter off."""
 
 
 class CorpusSettings(TextFormat):
@@ -93,7 +112,14 @@ class CorpusSettings(TextFormat):
     letters: Letters = ()
     """More letters of several characters, which are never cut."""
     alphabet: InputFile | None = None
-    """An acoustic model's tokens; sentences that they cannot spell are dropped and counted."""
+    """An acoustic model's tokens. A word they cannot spell costs its sentence, unless cleaned."""
+    clean: Annotated[
+        CleanSettings | None,
+        BeforeValidator(_switch, json_schema_input_type=bool | CleanSettings | None),
+    ] = None
+    """`true`, or the settings below, turns raw text into spoken sentences first."""
+    keep_repeats: bool = False
+    """Train on copied passages as often as they occur."""
     normalize: Normalizer = Normalizer()
     """Changes to the normalisation."""
 
@@ -114,11 +140,22 @@ class CorpusSettings(TextFormat):
         return {key: getattr(CATALOGUE[name], key) for key in keys} | values
 
     @model_validator(mode="after")
-    def _one_kind_of_training_text(self) -> Self:
+    def _check_training_text(self) -> Self:
         if bool(self.train) == bool(self.sources):
             raise ValueError("give `train` or `sources`, and not both")
         if len({source.name for source in self.sources}) < len(self.sources):
             raise ValueError("two sources have one name; rename one")
+        weights = [source.weight for source in self.sources if source.weight]
+        if len(weights) < len(self.sources) and sum(weights) >= 1:
+            raise ValueError(
+                "the weights leave nothing for the sources without one; give shares that sum to "
+                "less than 1, or give every source a weight"
+            )
+        if self.sources and self.sources[0].keep is not None:
+            raise ValueError(
+                "`keep` selects what is like the first source; list the in-domain text first, "
+                "and put `keep` on another"
+            )
         return self
 
     @property

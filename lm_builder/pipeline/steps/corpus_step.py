@@ -1,29 +1,33 @@
 """The step that reads, normalises and splits the text once for a whole sweep."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
-from unicodedata import normalize
 
 import numpy as np
 
+from corpora.cleaning.causes import Tally
+from corpora.cleaning.steps.alphabet import Alphabet
 from corpora.corpus import Corpus, read_corpus
 from corpora.inspection.changes import normalization_changes
 from corpora.reading.catalogue import CATALOGUE, Download, fetch
 from corpora.reading.formats.sentences import TextFormat
 from corpora.reserved import RESERVED, UNKNOWN_ID
-from corpora.splits import hold_out, sentence_hashes, shared_fraction
+from corpora.splits import consecutive, hold_out, sentence_hashes, shared_fraction
 from corpora.support.errors import InputError
 from corpora.support.files import read_json, write_json
 from corpora.support.progress import log
 from corpora.tokens import TokenText
+from lm_builder.pipeline.engine.fingerprint import library_versions
 from lm_builder.pipeline.engine.step import Step
 from lm_builder.pipeline.recipe.corpus_settings import CorpusSettings
 from lm_builder.recognition.acoustic.tokens import read_tokens
+from lm_builder.text.trimming import most_like, without_copies
 
 _SUMMARY_FILE = "corpus.json"
+_CLEANING_LIBRARIES = ("ftfy", "icu4py", "pycld2", "sentencex")
 
 
 @dataclass(frozen=True)
@@ -35,6 +39,8 @@ class Splits:
     test: TokenText
     sources: dict[str, TokenText]
     """The parts of `train`, if there are several."""
+    source_weights: dict[str, float]
+    """The weights that the recipe gives to some of them."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,25 +50,37 @@ class CorpusStep(Step):
     settings: CorpusSettings
     seed: int
     kind = "corpus"
+    version = 2
 
     def inputs(self) -> Any:
-        return [self.settings, self.settings.training_sources, self.seed]
+        cleaners = library_versions(*_CLEANING_LIBRARIES) if self.settings.clean else []
+        return [self.settings, self.settings.training_sources, self.seed, cleaners]
 
     def compute(self, folder: Path) -> None:
         settings = self.settings
         if settings.name:
             entry = CATALOGUE[settings.name]
             log.info(f"{settings.name} is under {entry.licence}. {entry.credit}")
+        tallies: defaultdict[str, Tally] = defaultdict(Tally)
         corpora = {
-            source.name: self._read(source.train, source) for source in settings.training_sources
+            source.name: self._read(source.train, source, "train", tallies)
+            for source in settings.training_sources
         }
         given = {"dev": settings.dev, "test": settings.test}
-        held = {part: self._read(files, settings) for part, files in given.items() if files}
+        held = {
+            part: self._read(files, settings, part, tallies)
+            for part, files in given.items()
+            if files
+        }
         dropped: Counter[str] = Counter()
         sources = {name: self._spellable(text, "train", dropped) for name, text in corpora.items()}
         parts = {part: self._spellable(text, part, dropped) for part, text in held.items()}
         if len(parts) < len(given):
             self._hold_out(sources, parts)
+        whole = {part: self._without_gaps(text, part) for part, text in parts.items()}
+        with_gaps = {part: len(parts[part]) - len(text) for part, text in whole.items()}
+        parts = whole
+        repeats, selection = self._trim(sources, parts["dev"])
         train = TokenText.concatenate(list(sources.values()))
         if not (train.ids != UNKNOWN_ID).any():
             raise InputError("the training text holds no word but <unk>; give more text")
@@ -82,6 +100,10 @@ class CorpusStep(Step):
             "test_in_train": shared_fraction(train, parts["test"]),
             "word_oov_curve": _word_oov_curve(train.in_vocabulary(vocabulary), parts["test"]),
             "unspellable_sentences": dict(dropped),
+            "cleaning": {part: tally.as_dict() for part, tally in tallies.items()},
+            "sentences_with_gaps": {part: count for part, count in with_gaps.items() if count},
+            "repeats": repeats,
+            "selection": selection,
             "normalization": normalization_changes(Corpus(lines, raw_counts), settings.normalizer),
         }
         write_json(folder / _SUMMARY_FILE, summary)
@@ -94,25 +116,71 @@ class CorpusStep(Step):
         """The cached text."""
         summary, text = self.summary(), TokenText.load(self.folder, "words")
         sizes = [summary[part]["sentences"] for part in ("train", "dev", "test")]
-        train, dev, test = _consecutive(text, sizes)
+        train, dev, test = consecutive(text, sizes)
         sources = summary["sources"]
         if len(sources) == 1:
-            return Splits(train, dev, test, {})
-        parts = _consecutive(train, list(sources.values()))
-        return Splits(train, dev, test, dict(zip(sources, parts, strict=True)))
+            return Splits(train, dev, test, {}, {})
+        parts = consecutive(train, list(sources.values()))
+        weights = {source.name: source.weight for source in self.settings.sources if source.weight}
+        return Splits(train, dev, test, dict(zip(sources, parts, strict=True)), weights)
 
-    def _read(self, texts: Sequence[Path | Download], text_format: TextFormat) -> Corpus:
+    def _read(
+        self,
+        texts: Sequence[Path | Download],
+        text_format: TextFormat,
+        part: str,
+        tallies: defaultdict[str, Tally],
+    ) -> Corpus:
+        settings = self.settings
         paths = [text if isinstance(text, Path) else fetch(text) for text in texts]
-        return read_corpus(paths, self.settings.normalizer, text_format)
+        if settings.clean is None:
+            return read_corpus(paths, settings.normalizer, text_format)
+        from lm_builder.text.raw_text import cleaning_for, read_raw
+
+        cleaning = cleaning_for(
+            settings.normalizer,
+            settings.alphabet,
+            **dict(settings.clean),
+            keep_repeats=settings.keep_repeats or part != "train",
+        )
+        corpus, tally = read_raw(paths, text_format, cleaning)
+        tallies[part].add(tally)
+        return corpus
+
+    def _without_gaps(self, text: TokenText, part: str) -> TokenText:
+        """What a gap stands for is unknown, so a model cannot be measured on its sentence."""
+        if self.settings.clean is None:
+            return text
+        whole = text.select(text.sum_by_sentence(text.ids == UNKNOWN_ID) == 0)
+        if not len(whole):
+            raise InputError(f"every sentence of {part} has a gap after cleaning; give more text")
+        return whole
+
+    def _trim(
+        self, sources: dict[str, TokenText], dev: TokenText
+    ) -> tuple[dict[str, int], dict[str, float]]:
+        """Drop copies and unselected sentences. Gives the words copied and the shares kept."""
+        repeats, selection = {}, {}
+        first = next(iter(sources))
+        for source in self.settings.training_sources:
+            name, text = source.name, sources[source.name]
+            if not self.settings.keep_repeats:
+                sources[name] = without_copies(text, dev)
+            if copied := len(text.ids) - len(sources[name].ids):
+                repeats[name] = copied
+            if source.keep is not None:
+                share = None if source.keep == "auto" else source.keep
+                sources[name], selection[name] = most_like(
+                    sources[first], sources[name], dev, share
+                )
+        return repeats, selection
 
     def _spellable(self, corpus: Corpus, part: str, dropped: Counter[str]) -> TokenText:
         text, alphabet = corpus.sentences, self.settings.alphabet
-        if alphabet is None:
+        if alphabet is None or self.settings.clean:
             return text
-        listed = read_tokens(alphabet).characters
-        letters = {*listed, *map(self.settings.normalizer.fold, listed)}
-        # A letter can also be spelled as its base and its accents.
-        letters |= {c for c in set("".join(text.vocabulary)) if letters >= set(normalize("NFD", c))}
+        spells = Alphabet(read_tokens(alphabet).characters, self.settings.normalizer).spells
+        letters = set(filter(spells, set("".join(text.vocabulary))))
         foreign = np.array([not letters.issuperset(word) for word in text.vocabulary])
         foreign[UNKNOWN_ID] = False
         kept = text.sum_by_sentence(foreign[text.ids]) == 0
@@ -155,8 +223,3 @@ def _word_oov_curve(train: TokenText, test: TokenText) -> list[tuple[int, float]
     covered = np.cumsum(test.in_vocabulary(train.vocabulary).counts()[ranked])
     sizes = np.unique(np.geomspace(min(10, len(ranked)), len(ranked), 30).round().astype(int))
     return [(int(size), 1 - int(covered[size - 1]) / len(test.ids)) for size in sizes]
-
-
-def _consecutive(text: TokenText, sizes: list[int]) -> list[TokenText]:
-    ends = np.cumsum(sizes)
-    return [text.select(np.arange(end - size, end)) for size, end in zip(sizes, ends, strict=True)]
