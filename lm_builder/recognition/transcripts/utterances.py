@@ -1,6 +1,5 @@
 """From transcripts as they were written to the words that are scored."""
 
-import math
 import re
 import sys
 from collections.abc import Iterable, Sequence
@@ -14,13 +13,7 @@ from corpora.reading.lines import read_lines, split_tokens
 from corpora.reading.transcripts.alternations import alternation_of, readings, with_first_reading
 from corpora.reading.transcripts.line_formats import is_ignored
 from corpora.reading.transcripts.reader import Source, read_transcripts
-from corpora.reading.transcripts.utterance import (
-    Origin,
-    TimedTokens,
-    Transcripts,
-    Utterance,
-    split_rank,
-)
+from corpora.reading.transcripts.utterance import Origin, TimedTokens, Transcripts, Utterance
 from corpora.reserved import SENTENCE_END, SENTENCE_START, is_event
 from corpora.support.errors import InputError
 from corpora.support.files import write_text
@@ -45,14 +38,6 @@ class Row(NamedTuple):
     tokens: list[str]
 
 
-class Hypothesis(NamedTuple):
-    """One entry of an n-best list."""
-
-    name: str
-    """Its id in the file: `UTTERANCE-RANK`."""
-    words: Words
-
-
 def read_rows(path: Path) -> list[Row]:
     """Every line of a file, blank ones included."""
     return [Row(line, split_tokens(normalize("NFC", text))) for line, text in read_lines(path)]
@@ -61,23 +46,6 @@ def read_rows(path: Path) -> list[Row]:
 def write_lines(path: Path, lines: Iterable[object]) -> None:
     """Write one item a line."""
     write_text(path, "".join(f"{line}\n" for line in lines))
-
-
-def rows_by_id(rows: Iterable[Row], path: Path) -> dict[str, Row]:
-    """The rest of each line, by its first token."""
-    by_id: dict[str, Row] = {}
-    for line, tokens in rows:
-        if not tokens:
-            continue
-        if tokens[0] in by_id:
-            raise InputError(
-                f"the id {tokens[0]!r:.60} is also on line {by_id[tokens[0]].line}; start each "
-                "line with an id of its own",
-                path,
-                line,
-            )
-        by_id[tokens[0]] = Row(line, tokens[1:])
-    return by_id
 
 
 def rejoined(transcripts: Transcripts, marking: Marking | None) -> Transcripts:
@@ -153,12 +121,6 @@ def transcript_words(
     return dict(zip(texts, words_of_texts(texts.values(), normalizer), strict=True))
 
 
-def words_of(rows: dict[str, Row], marking: Marking | None, path: Path) -> dict[str, Words]:
-    """Rejoin each row if it is marked."""
-    entries = (Utterance(name, " ".join(row.tokens), row.line) for name, row in rows.items())
-    return transcript_words(Transcripts.of(entries, "kaldi", path), marking)
-
-
 def read_references(
     source: Source, marking: Marking | None = None, normalizer: "Normalizer | None" = None
 ) -> dict[str, Words]:
@@ -174,35 +136,3 @@ def read_references(
             "holds no words; give lines of `UTTERANCE word word ...`", transcripts.origin
         )
     return references
-
-
-def nbest_lists(
-    rows: dict[str, Row], words: dict[str, Words], path: Path
-) -> dict[str, list[Hypothesis]]:
-    """The hypotheses of each utterance, by rank."""
-    ranks = {name: split_rank(name, path, row.line) for name, row in rows.items()}
-    lists: dict[str, list[Hypothesis]] = {utterance: [] for utterance, _ in ranks.values()}
-    for name in sorted(ranks, key=lambda name: ranks[name][1]):
-        lists[ranks[name][0]].append(Hypothesis(name, words[name]))
-    return lists
-
-
-def read_costs(path: Path, names: Iterable[str]) -> list[float]:
-    """The cost of each named hypothesis, from lines of `UTTERANCE-RANK cost`."""
-    rows = rows_by_id(read_rows(path), path)
-    costs = []
-    for name in names:
-        if name not in rows:
-            raise InputError(f"has no cost for {name!r:.60}; give the costs of these lists", path)
-        try:
-            [cost] = map(float, rows[name].tokens)
-        except ValueError:
-            cost = math.nan
-        if not math.isfinite(cost):
-            raise InputError(
-                f"expected one finite number after the id, not {' '.join(rows[name].tokens)!r:.60}",
-                path,
-                rows[name].line,
-            )
-        costs.append(cost)
-    return costs
