@@ -14,6 +14,7 @@ from lm_builder.ngram.formats.kenlm.writer import write_kenlm
 from lm_builder.ngram.formats.kenlm_order import warn_above_kenlm_order
 from lm_builder.ngram.model import NgramModel
 from lm_builder.recognition.transcripts.utterances import write_lines
+from segmentation.units.marking import WORD_START
 
 
 def export_arpa(model: Model, options: ExportOptions, folder: Path) -> dict[str, Any]:
@@ -41,10 +42,9 @@ def _in_case_of_tokens(model: UnitModel, options: ExportOptions) -> tuple[NgramM
     if options.tokens is None:
         return model.ngram, []
     lexicon = build_lexicon(model, model.speller(options.tokens))
-    if options.tokens.has_pieces:
-        return model.ngram, lexicon.missing
     names, escape = dict(enumerate(model.units)), model.marking.escape
     for entry in lexicon.entries:
         text = escape(model.texts[entry.unit])
-        names[entry.unit] = model.units[entry.unit].replace(text, escape("".join(entry.symbols)))
+        heard = escape("".join(entry.symbols).removeprefix(WORD_START))
+        names[entry.unit] = model.units[entry.unit].replace(text, heard)
     return model.renamed(names), lexicon.missing

@@ -69,7 +69,7 @@ def _with_separators(
     model: UnitModel, lexicon: Lexicon, separator: str | None
 ) -> list[tuple[int, Spelling]]:
     """Flashlight knows no places in a word, so the separator goes where the marks tell of one."""
-    gap = (separator,) if separator else ()
+    gap: Spelling = (separator,) if separator else ()
     after = model.grammar.marks_end | (model.has_whole_words and lexicon.tag is None)
     # One separator stands between two words, so it cannot belong to both.
     before = model.grammar.marks_start & ~after[list(model.texts)].any()

@@ -75,7 +75,8 @@ def export_model(
             **details,
         )
         for name in {*record.files, *earlier}:
-            if (folder / name).exists() and digest_of(folder / name) != earlier.get(name):
+            ours = (earlier.get(name), record.files.get(name))
+            if (folder / name).exists() and digest_of(folder / name) not in ours:
                 raise InputError(
                     "is your own or edited file, which this export would replace; move it, or "
                     "name another folder",
@@ -106,9 +107,12 @@ def _check_options(target: str, options: ExportOptions) -> None:
 
 
 def _earlier_files(folder: Path, target: str) -> dict[str, str]:
-    if not (folder / EXPORT_FILE).is_file():
+    # An export that was killed as it replaced files left the record under the second name.
+    records = (folder / EXPORT_FILE, folder / f".{EXPORT_FILE}.replacing")
+    path = next((path for path in records if path.is_file() and path.stat().st_size), None)
+    if path is None:
         return {}
-    earlier = ExportRecord.read(folder / EXPORT_FILE)
+    earlier = ExportRecord.read(path)
     if earlier.target != target:
         raise InputError(f"holds an export for {earlier.target}; name another folder", folder)
     present = {name.as_posix() for name in files_in(folder)}

@@ -9,6 +9,7 @@ import numpy as np
 from corpora.normalize import Normalizer
 from corpora.reserved import RESERVED
 from corpora.support.errors import InputError
+from lm_builder.export.pieces.capitals import CapitalPieceSpeller, in_capitals
 from lm_builder.models.model import Model
 from lm_builder.ngram.model import NgramModel
 from lm_builder.recognition.acoustic.tokens import AcousticTokens
@@ -61,7 +62,9 @@ class UnitModel:
         if lexicon:
             return ListedSpeller(lexicon, self.fold, tokens)
         if tokens.has_pieces:
-            return PieceSpeller(tokens)
+            is_lower = "".join(self.texts.values()).islower()
+            recased = is_lower and in_capitals(tokens)
+            return CapitalPieceSpeller(tokens, self.fold) if recased else PieceSpeller(tokens)
         if tokens.separator is None:
             raise InputError(
                 f"no token parts words (|, <space>, a space or {WORD_START}); if these are phones, "

@@ -27,7 +27,8 @@ def ctc_graph(lexicon: Lexicon, tokens: AcousticTokens, model: NgramModel, weigh
             entry.source,
             entry.target,
             tuple(labels.label(tokens.written[symbol]) for symbol in entry.symbols),
-            weights.insertion_penalty * (entry.source == Place.BEFORE),
+            weights.lm_weight * lexicon.cost(entry)
+            + weights.insertion_penalty * (entry.source == Place.BEFORE),
         )
         for entry in lexicon.entries
     ]

@@ -81,10 +81,18 @@ def _write_lexicon(
 ) -> None:
     unknown = Entry(UNKNOWN_ID, Place.BEFORE, Place.AFTER, (phones.noise,))
     entries = [unknown, *lexicon.entries]
-    plain = (" ".join([words[word_label(entry.unit)], *entry.symbols]) for entry in entries)
+    # Kaldi's format_lm.sh refuses a list with a unit that has no phones, such as a lone `▁`.
+    spoken = (entry for entry in entries if entry.symbols)
+    plain = (" ".join([words[word_label(entry.unit)], *entry.symbols]) for entry in spoken)
     write_lines(folder / "lexicon.txt", dict.fromkeys(plain))
     labelled = [
-        LabelledEntry(word_label(entry.unit), entry.source, entry.target, phones.labels_of(entry))
+        LabelledEntry(
+            word_label(entry.unit),
+            entry.source,
+            entry.target,
+            phones.labels_of(entry),
+            lexicon.cost(entry),
+        )
         for entry in entries
     ]
     tag = None if lexicon.tag is None else word_label(lexicon.tag)

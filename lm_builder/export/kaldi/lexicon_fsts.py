@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from corpora.tokens import Ids
 from lm_builder.export.kaldi.fst import ARC, EPSILON, Fst
 from lm_builder.export.lexicon import Place
 
@@ -52,7 +53,7 @@ class TokenLabels(NamedTuple):
         """The label of a token or another symbol."""
         return 1 + symbol + variant * (self.tokens + 2)
 
-    def symbols(self, labels: np.ndarray) -> np.ndarray:
+    def symbols(self, labels: Ids) -> Ids:
         """The symbol of each label. An epsilon is a `joint`."""
         return np.where(labels == EPSILON, self.joint, (labels - 1) % (self.tokens + 2))
 

@@ -10,9 +10,9 @@ from lm_builder.ngram.model import NgramModel
 from lm_builder.pipeline.engine.workers import available_memory
 
 # Fitted to the peaks that benchmarks/export_graphs.py measures, with room to spare.
-_BASE = 100 << 20
+_BASE = 250 << 20
 _GRAMMAR_BYTES_FOR_NGRAM = 130
-_BYTES_FOR_COMPOSED_ARC = 300
+_BYTES_FOR_COMPOSED_ARC = 180
 _BYTES_FOR_TOKEN_PAIR = 50
 
 

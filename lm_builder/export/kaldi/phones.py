@@ -115,5 +115,8 @@ class SpellerForKaldi(Speller):
             heard for heard in spellings if not self._phones or all(map(self._phones.has, heard))
         ]
 
+    def cost(self, unit: str, text: str, spelling: Spelling) -> float:
+        return self._speller.cost(unit, text, spelling)
+
     def check_use(self, used: Set[str]) -> None:
         self._speller.check_use(used)

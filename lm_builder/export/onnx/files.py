@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from corpora.reserved import (
     SENTENCE_END,
@@ -41,7 +42,7 @@ class _Vocabulary:
     symbols: list[str]
     read_as: Offsets
     predicted_as: Offsets
-    costs: np.ndarray
+    costs: NDArray[np.float32]
     sos_id: int
     eos_id: int
 

@@ -121,7 +121,7 @@ class _Transformer(OnnxNetwork):
                 ]
                 total = graph("Add", count, graph.cast(length, np.float32))
                 after.append([self._packed(part, total) for part in window])
-            attended = self._attended(self._turned(queries, turn), *window, mask)
+            attended = self._attended(self._turned(queries, turn), window[0], window[1], mask)
             hidden = graph("Add", hidden, self._linear(attended, f"{name}.attention_out"))
             wide = self._linear(self._normed(hidden, f"{name}.feed_norm"), f"{name}.feed_in")
             gate = graph("Add", graph("Erf", graph("Div", wide, math.sqrt(2))), 1.0)

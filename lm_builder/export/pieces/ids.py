@@ -2,6 +2,7 @@
 
 from corpora.reserved import RESERVED
 from corpora.support.errors import InputError
+from lm_builder.export.pieces.capitals import in_capitals, lowered
 from lm_builder.models.model import Model
 from lm_builder.recognition.acoustic.tokens import AcousticTokens
 
@@ -26,7 +27,7 @@ def piece_ids(
             "segmenter whose `path:` is its .model, under sentencepiece marking (a bare ARPA "
             "file over those pieces needs --tokens)"
         )
-    if own and given and given.written != own.written:
+    if own and given and own.written not in (given.written, _lowered(model, given).written):
         raise InputError(
             "these are not the pieces that the model was trained on, in the same order; train "
             "with this acoustic model's .model",
@@ -43,4 +44,12 @@ def piece_ids(
                 tokens.path,
             )
         ids[unit] = numbers[piece]
+    if own and given and own.written != given.written:
+        capitals = {number: piece for piece, number in given.written.items()}
+        tokens = AcousticTokens(tuple(capitals.get(n, name) for n, name in enumerate(own.symbols)))
     return tokens, ids
+
+
+def _lowered(model: Model, tokens: AcousticTokens) -> AcousticTokens:
+    assert model.normalizer
+    return lowered(tokens, model.normalizer.lower) if in_capitals(tokens) else tokens

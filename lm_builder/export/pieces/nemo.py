@@ -10,6 +10,8 @@ from lm_builder.export.pieces.ids import piece_ids
 from lm_builder.export.unit_model import UnitModel
 from lm_builder.export.unknown import with_rare_unknown
 from lm_builder.models.model import Model
+from lm_builder.ngram.refit.graph import has_all_suffixes
+from lm_builder.ngram.refit.mix import mix
 
 _OFFSET = 100
 _FIRST_SURROGATE = 0xD800
@@ -25,6 +27,9 @@ def export_nemo(model: Model, options: ExportOptions, folder: Path) -> dict[str,
             "use an acoustic model with fewer"
         )
     names = {unit: chr(piece + _OFFSET) for unit, piece in ids.items()}
-    # NeMo's reader also fails on any longer n-gram that holds `<unk>`.
-    write_arpa_for_kenlm(with_rare_unknown(units.renamed(names)), folder / "lm.arpa")
+    ngram = units.renamed(names)
+    # NeMo's reader fails on an n-gram whose suffix is not listed, or that holds `<unk>`.
+    if not has_all_suffixes(ngram.linked):
+        ngram = mix([ngram], [1])
+    write_arpa_for_kenlm(with_rare_unknown(ngram), folder / "lm.arpa")
     return {"decoder": {"token_offset": _OFFSET}}

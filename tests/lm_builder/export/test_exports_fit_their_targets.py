@@ -5,6 +5,7 @@ import pytest
 from corpora.support.errors import InputError
 from lm_builder.export.abilities import TARGETS, abilities_of
 from lm_builder.export.targets import ExportOptions, export_model, loaded_bytes
+from lm_builder.models.model import load_model
 from lm_builder.ngram.formats.arpa.reader import read_arpa
 from lm_builder.recognition.acoustic.tokens import AcousticTokens
 from segmentation.units.marking import STYLES, Marking
@@ -36,6 +37,15 @@ def test_nemo_gets_unk_only_as_the_rarest_unigram(pieces, tmp_path):
     assert (tmp_path / "lm.arpa").read_text(encoding="utf-8").count("<unk>") == 1
     scores = read_arpa(tmp_path / "lm.arpa").levels[0].log10_probability
     assert scores[0] == scores[2:].min()
+
+
+def test_nemo_gets_the_suffixes_that_another_tool_pruned(write, tmp_path):
+    unigrams = "".join(f"-0.6\t{unit}\t-0.1\n" for unit in ("<s>", "</s>", "▁a", "▁b", "c"))
+    sections = f"\\1-grams:\n{unigrams}\\2-grams:\n-0.4\t▁a ▁b\t-0.1\n\\3-grams:\n-0.3\t▁a ▁b c\n"
+    arpa = write("in.arpa", f"\\data\\\nngram 1=5\nngram 2=1\nngram 3=1\n{sections}\\end\\\n")
+    options = ExportOptions(AcousticTokens(("<unk>", "▁a", "▁b", "c")))
+    export_model(load_model(arpa), "nemo", tmp_path / "out", options)
+    assert "\tf g" in (tmp_path / "out" / "lm.arpa").read_text()
 
 
 @pytest.mark.parametrize("order", [1, 3])

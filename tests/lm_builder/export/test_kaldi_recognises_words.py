@@ -57,6 +57,15 @@ def test_l_aligns_a_transcript_for_training(make_model, tmp_path):
 
 
 @needs_kaldi
+@pytest.mark.parametrize(("rare", "likely"), [("to", "two"), ("two", "to")])
+def test_the_likelier_pronunciation_decides(rare, likely, make_model, write, tmp_path):
+    lexicon = write("lexiconp.txt", f"{rare} 0.1 t u\n{rare} 1.0 t o\n{likely} 1.0 t u\n")
+    model = make_model("left", ["to", "two"], whole_words=True)
+    export_model(model, "kaldi", tmp_path / "lang", ExportOptions(lexicon=lexicon))
+    assert Monophones(tmp_path / "lang", tmp_path / "mono").decode({"u": "tu"}) == {"u": [likely]}
+
+
+@needs_kaldi
 def test_gaps_in_the_text_do_not_make_kaldi_print_unk(model_with_gaps, tmp_path):
     export_model(model_with_gaps, "kaldi", tmp_path / "lang")
     recognizer = Monophones(tmp_path / "lang", tmp_path / "mono")
@@ -127,8 +136,15 @@ def test_a_unit_with_white_space_is_left_out_and_listed(make_model, tmp_path):
 def test_a_graph_states_its_memory_and_is_refused_if_it_would_not_fit(
     make_model, letters, messages, tmp_path
 ):
-    with pytest.raises(InputError, match=r"takes up to 1\d\d MB to build, and 50 MB are allowed"):
+    with pytest.raises(InputError, match=r"takes up to \d\d\d MB to build, and 50 MB are allowed"):
         export_model(make_model(), "kaldi", tmp_path / "lang", ExportOptions(letters, memory="50M"))
     assert not list(tmp_path.iterdir())
     export_model(make_model(), "kaldi", tmp_path / "lang")
     assert "MB to build" in messages()
+
+
+def test_the_lexicon_lists_no_unit_without_phones(make_model, tmp_path):
+    export_model(make_model("sentencepiece", ["a -ház"]), "kaldi", tmp_path)
+    assert "▁" in read_symbols(tmp_path / "words.txt").values()
+    lines = (tmp_path / "lexicon.txt").read_text(encoding="utf-8").splitlines()
+    assert min(len(line.split()) for line in lines) == 2

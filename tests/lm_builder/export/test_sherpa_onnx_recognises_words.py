@@ -85,3 +85,13 @@ def test_phones_give_words_that_sound_alike(style, make_model, speak, write, tmp
         tmp_path / "lang", [speak(["T", "UW"] * 3, tokens)], tmp_path
     )
     assert model.marking.rejoin_units(units).words == ["to", "two", "too"]
+
+
+@pytest.mark.parametrize(("rare", "likely"), [("to", "two"), ("two", "to")])
+def test_the_likelier_pronunciation_decides(rare, likely, make_model, speak, write, tmp_path):
+    lexicon = write("lexiconp.txt", f"{rare} 0.1 T UW\n{likely} 1.0 T UW\n")
+    model = make_model("left", ["to", "two"], whole_words=True)
+    tokens = AcousticTokens(("<eps>", "T", "UW"))
+    export_model(model, "kaldi", tmp_path / "lang", ExportOptions(tokens, lexicon))
+    [(_, units)] = sherpa_onnx_results(tmp_path / "lang", [speak(["T", "UW"], tokens)], tmp_path)
+    assert units == [likely]

@@ -46,7 +46,7 @@ def backward_levels(model: NgramModel) -> list[BackwardLevel]:
         return [*backward, BackwardLevel(_NO_IDS, _NO_IDS, _NO_WEIGHTS, _NO_WEIGHTS)]
     starts = model.linked.level_starts.tolist()
     # The n-grams that begin with one unit stand together, in every order.
-    borders = np.arange(len(levels[0]) + 1)
+    borders: Ids = np.arange(len(levels[0]) + 1, dtype=np.int32)
     for depth, (below, level) in enumerate(pairwise(levels), 1):
         suffixes = model.linked.suffix[starts[depth] : starts[depth + 1]] - starts[depth - 1]
         pruned = np.flatnonzero(suffixes.view(np.uint32) >= len(below))

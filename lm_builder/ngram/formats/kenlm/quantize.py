@@ -68,5 +68,5 @@ def _cells_of(weights: Weights, lower_borders: Weights) -> NDArray[np.uint32]:
             half = np.uint32(span >> 1)
             for place in range(len(block)):
                 found[place] += half * (lower_borders[found[place] + half] <= block[place])
-            span -= half
+            span -= span >> 1
     return cells

@@ -46,7 +46,10 @@ def trie_parts(
             suffixes = _inverse(order).take(above.suffixes.take(by_unit))
             starts, by_suffix = _grouped(suffixes, len(level))
         if depth:
-            fields = [(unit_ids.take(level.first_units), len(units).bit_length()), *weights.pop(0)[1]]
+            fields = [
+                (unit_ids.take(level.first_units), len(units).bit_length()),
+                *weights.pop(0)[1],
+            ]
             fields = [(values.take(order), bits) for values, bits in fields]
             if above is not None:
                 pointers = Pointers.between(len(level), len(above))

@@ -17,7 +17,7 @@ def write_kenlm(model: NgramModel, path: Path, form: BinaryFormat) -> None:
     parts = trie_parts(levels, model.units, form) if is_trie else probing_parts(levels, model.units)
     with atomic_path(path) as temporary, temporary.open("wb") as stream:
         stream.write(header(_counts(levels, form), form))
-        stream.writelines(parts)
+        stream.writelines(part if isinstance(part, bytes) else part.data for part in parts)
 
 
 def stored_counts(model: NgramModel, form: BinaryFormat) -> list[int]:
