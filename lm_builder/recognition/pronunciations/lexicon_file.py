@@ -15,7 +15,7 @@ LexiconSource = PathOrLines | Mapping[str, Sequence[str | Sequence[str]]]
 
 _VARIANT_NUMBER = re.compile(r"(?<=.)\([0-9]+\)$")
 # Whole numbers are left out, since phone sets such as X-SAMPA use them as phones.
-_IS_FRACTION = re.compile(r"-?[0-9]*[.,][0-9]+([eE][-+]?[0-9]+)?|[01]\.|[0-9][eE]-[0-9]+").fullmatch
+_IS_FRACTION = re.compile(r"-?\d*[.,]\d+([eE][-+]?\d+)?|[01]\.|\d[eE]-\d+|nan|NaN|-?inf").fullmatch
 
 
 class Listed(NamedTuple):
@@ -48,20 +48,23 @@ def read_lexicon(path: Source) -> list[Listed]:
         len(fields) > 2 and (fields[1] == "1" or _IS_FRACTION(fields[1])) for _, fields in rows
     )
     phones_used = {phone for _, fields in rows if "#" not in fields for phone in fields[1:]}
+    misplaced = {phone for phone in phones_used if _IS_FRACTION(phone.strip('"'))}
     entries = []
     for line, fields in rows:
+        if "#" in fields[:-1] and fields[fields.index("#") + 1] not in phones_used:
+            fields = fields[: fields.index("#")]  # A comment, since no phone follows the sign.
+            if not fields:
+                continue
         word, *phones = fields
-        if "#" in phones[:-1] and phones[phones.index("#") + 1] not in phones_used:
-            phones = phones[: phones.index("#")]  # CMUdict ends some lines in a comment.
         probability = 1.0
         if phones and (all_weighted or _IS_FRACTION(phones[0])):
             probability = _probability(phones.pop(0), path, line)
             # Kaldi and the Montreal Forced Aligner may add probabilities of silence.
             while phones and _IS_FRACTION(phones[0]):
                 del phones[0]
-        if not phones:
+        if not phones or not misplaced.isdisjoint(phones):
             raise InputError(
-                "expected a word or a morph and then its phones, parted by spaces or tabs, not "
+                "expected a word, perhaps a probability, and phones, parted by spaces or tabs, not "
                 f"{' '.join(fields)!r:.60}",
                 path,
                 line,
@@ -73,7 +76,8 @@ def read_lexicon(path: Source) -> list[Listed]:
 def _rows(path: Source) -> Iterator[tuple[int, list[str]]]:
     for line, text in read_lines(path):
         if (fields := split_tokens(normalize("NFC", text))) and not text.startswith(";;;"):
-            yield line, fields
+            # A unit may hold any Unicode space, but a phone may not.
+            yield line, [fields[0], *" ".join(fields[1:]).split()]
 
 
 def _probability(field: str, path: Source, line: int) -> float:

@@ -10,7 +10,7 @@ import numpy as np
 from corpora.reading.in_memory import PathOrLines
 from corpora.reading.transcripts.reader import Source
 from corpora.support.errors import InputError
-from corpora.support.outputs import check_outputs
+from corpora.support.outputs import check_output_file, check_outputs
 from corpora.support.progress import progress
 from lm_builder.models.model import Model
 from lm_builder.recognition.rescoring.dev_set import DevSet, GivenWeights
@@ -61,6 +61,8 @@ def rescore_lattices(
     if there is a dev reference. `output` gets `text`, `nbest`, `ctm`, `kaldi` or `slf`.
     """
     check_outputs([output], [model.path, lattices, words, dev_reference])
+    if output_format != "slf":
+        check_output_file(output, [])
     check_output_format(output_format)
     if nbest is None:
         nbest = _LISTED if output_format == "nbest" else 1

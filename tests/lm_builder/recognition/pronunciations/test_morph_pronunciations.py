@@ -151,7 +151,7 @@ def test_a_silent_morph_borrows_a_phone():
 @pytest.mark.parametrize(
     "text",
     [
-        "ház h aː z\nház h aː s\n",
+        "# Source: none\nház h\u00a0aː z\nház h aː s\n",
         "\ufeff;;; a comment\r\nház\th aː z\r\n\r\nház(2)  h aː s # a place\r\n",
         "ha\u0301z 1 h aː z\nház 1.0 h aː s",
         "ház\t1.0\t0.2\t1.1\t0.9\th aː z\nház\th aː s\n",
@@ -172,6 +172,8 @@ def test_a_digit_is_a_phone_unless_every_line_has_a_probability():
     [
         ([], "empty"),
         (["cat K AE T", "dog"], "line 2"),
+        (["cat NaN K AE T"], "probability is NaN"),
+        (['"cat" "0.5" "K AE T"'], "line 1"),
         (["cat 1.5 K AE T"], "probability is 1.5"),
         (["cats /kæts/", "ships /ʃɪps/"], "part the phones by spaces"),
         (["кот k o t"], "none of the lexicon's words"),
