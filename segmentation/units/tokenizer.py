@@ -7,6 +7,7 @@ from corpora.corpus import ChunkNormalizer
 from corpora.joining import Joiner
 from corpora.reading.lines import TextBlock
 from corpora.reserved import RESERVED, UNKNOWN
+from corpora.support.progress import log
 from corpora.support.threads import one_ahead
 from corpora.tokens import Ids, TokenText
 from segmentation.segmenter import Cuts
@@ -53,12 +54,13 @@ class Tokenizer:
         """The units of each normalised word, parted by spaces and without `<w>`."""
         whole, first, inner, last = self._whole, self._first, self._inner, self._last
         drops_lone_mark = self.marking.style != "sentencepiece"
-        marked = []
+        pieces, marked = self.segmenter.acoustic_pieces, []
         for word, offsets in zip(words, cuts or self.segmenter.cuts(words), strict=True):
             if offsets and not offsets[0] and drops_lone_mark:
                 offsets = offsets[1:]
             if not offsets or word == UNKNOWN:
-                marked.append(whole[word])
+                other = pieces and pieces.uncut_units(word, with_bytes=not drops_lone_mark)
+                marked.append(other if other and word != UNKNOWN else whole[word])
                 continue
             start = offsets[0]
             units = first[word[:start]]
@@ -83,13 +85,16 @@ class Tokenizer:
     def segment_blocks(self, blocks: Iterable[TextBlock]) -> Iterator[bytes]:
         """Stream raw text as marked units in UTF-8, line for line, cutting each word type once."""
         tag = f"{WORD_TAG} " if self.marking.style == "tag" else ""
-        marked = Joiner(["\n"])
+        marked, unknown = Joiner(["\n"]), 0
         for ids, new_words in one_ahead(self._numbered(blocks)):
             marked.extend([f"{units} {tag}" for units in self.mark_words(new_words)])
             text = marked.join(ids).replace(b" \n", b"\n")
             if tag:
                 text = b"\n".join([line and tag.encode() + line for line in text.split(b"\n")])
+            unknown += text.count(UNKNOWN.encode()) if self.segmenter.acoustic_pieces else 0
             yield text
+        if unknown:
+            log.info(f"Wrote {UNKNOWN} for {unknown:,} words that the pieces cannot spell.")
 
     def _numbered(self, blocks: Iterable[TextBlock]) -> Iterator[tuple[Ids, list[str]]]:
         """The word ids of each block, and the words that are new in it."""
