@@ -71,18 +71,26 @@ class Abbreviations:
 
 
 def read_abbreviations(source: Source) -> dict[str, str]:
-    """On each line an abbreviation, then a tab or `=`, then its words. `#` starts a comment."""
+    """On each line an abbreviation, a tab, `=` or a space, and its words. `# ` starts a comment."""
     spoken = {}
     for number, line in read_lines(source):
         line = unicodedata.normalize("NFC", line).strip()
         if not line or line.startswith("# "):
             continue
-        fields = re.split(r"\s*[\t=]\s*" if re.search("[\t=]", line) else r"\s+", line, maxsplit=1)
-        if len(fields) < 2 or not all(fields) or "\t" in fields[1] or re.search("[;,]", fields[0]):
+        separator = next((mark for mark in "\t=" if mark in line), None)
+        written, _, words = line.partition(separator or " ")
+        written, words = written.strip(' "'), words.strip(' "')
+        if (
+            not (written and words)
+            or "\t" in words
+            or (not separator and re.search("[;,]", written))
+        ):
             raise InputError(
                 f"expected an abbreviation, a tab and its words, not {line!r:.60}", source, number
             )
-        spoken[fields[0]] = " ".join(fields[1].split())
+        spoken[written] = " ".join(words.split())
+    if len(spoken) > 1 and all(len(written) > len(words) for written, words in spoken.items()):
+        raise InputError("the columns are swapped; put each abbreviation before its words", source)
     return spoken
 
 

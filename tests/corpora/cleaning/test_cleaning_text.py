@@ -151,7 +151,9 @@ def test_the_report_adds_up():
 
 
 def test_own_abbreviations_add_to_the_common_ones_and_replace_them():
-    own = read_abbreviations(as_source(["# Címek", "krt.\tkörút", "", "dr. = doktornő", "u. utca"]))
+    own = read_abbreviations(
+        as_source(["# Címek", '"krt."\t"körút"', "", "dr. = doktornő", "u. utca"])
+    )
     assert cleaned("Dr. Kis a Nagy krt. Fő u. felé megy, pl. ma.", abbreviations=own)[0] == [
         "doktornő kis a nagy körút fő utca felé megy például ma"
     ]
@@ -161,6 +163,11 @@ def test_own_abbreviations_add_to_the_common_ones_and_replace_them():
 def test_a_bad_abbreviation_is_refused_by_line(line):
     with pytest.raises(InputError, match="line 2: expected an abbreviation"):
         read_abbreviations(as_source(["u.\tutca", line]))
+
+
+def test_swapped_columns_are_refused():
+    with pytest.raises(InputError, match="columns are swapped"):
+        read_abbreviations(as_source(["utca\tu.", "körút\tkrt."]))
 
 
 def test_passages_and_processes_do_not_change_the_result(monkeypatch):
