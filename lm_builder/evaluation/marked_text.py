@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from corpora.reserved import UNKNOWN_ID
 from corpora.tokens import TokenText
 from lm_builder.evaluation.measures import SentenceScores, signature_of
 from lm_builder.models.language_model import LanguageModel
@@ -23,6 +24,9 @@ def score_marked(text: TokenText, marking: Marking, model: LanguageModel) -> Sen
     is_word = np.add.reduceat(spelled, starts) > 0
     is_oov = np.logical_or.reduceat(scores.unknown, starts) & is_word
     words = word_starts.sum_by_sentence(is_word)
+    is_gap = np.zeros(len(text.ids), bool)
+    is_gap[starts] = (word_starts.ids == UNKNOWN_ID) & (np.diff(starts, append=len(is_gap)) == 1)
+    in_gap = is_gap | (is_tag & np.roll(is_gap, 1))
     return SentenceScores(
         log10_probability=scores.total(),
         words=words,
@@ -32,4 +36,6 @@ def score_marked(text: TokenText, marking: Marking, model: LanguageModel) -> Sen
         known_log10_probability=scores.known_total(),
         known_tokens=scores.known_tokens(),
         signature=signature_of(None, spells_oov=False),
+        gaps=text.sum_by_sentence(is_gap),
+        gap_log10_probability=text.sum_by_sentence(np.where(in_gap, scores.of_units, 0)),
     )

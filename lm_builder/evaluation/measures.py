@@ -2,11 +2,14 @@
 
 import hashlib
 import math
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from importlib.metadata import version
 from typing import Any
 
+import numpy as np
+
 from corpora.normalize import Normalizer
+from corpora.reserved import UNKNOWN
 from corpora.tokens import Floats
 
 
@@ -22,6 +25,8 @@ class Measures:
     log10_probability: float
     word_perplexity: float
     bits_per_char: float
+    gaps: int = 0
+    """How often the text itself says `<unk>`. No other figure counts these."""
     signature: str = ""
     """How the text was measured. Compare figures only where it is the same."""
 
@@ -32,7 +37,11 @@ class Measures:
 
 @dataclass(frozen=True)
 class SentenceScores:
-    """Each array has one value a sentence."""
+    """Each array has one value a sentence.
+
+    A gap, the text's own `<unk>`, is an OOV word here, or else a hypothesis would gain by having
+    one. The measures leave gaps out, since they say nothing about the model.
+    """
 
     log10_probability: Floats
     words: Floats
@@ -44,22 +53,39 @@ class SentenceScores:
     """Of the known units and `</s>`, by the language model alone."""
     known_tokens: Floats
     signature: str
+    gaps: Floats | float = 0
+    gap_log10_probability: Floats | float = 0
+
+    def without_gaps(self) -> "SentenceScores":
+        """The part of each score that the measures add up."""
+        return replace(
+            self,
+            log10_probability=self.log10_probability - self.gap_log10_probability,
+            words=self.words - self.gaps,
+            oov_words=self.oov_words - self.gaps,
+            units=self.units - self.gaps,
+            characters=self.characters - self.gaps * (len(UNKNOWN) + 1),
+            gaps=0,
+            gap_log10_probability=0,
+        )
 
     def measures(self) -> Measures:
         """Add the sentences up."""
-        words, sentences = int(self.words.sum()), len(self.words)
-        total = float(self.log10_probability.sum())
+        scores = self.without_gaps()
+        words, sentences = int(scores.words.sum()), len(scores.words)
+        total = float(scores.log10_probability.sum())
         return Measures(
             words=words,
             sentences=sentences,
-            oov_rate=float(self.oov_words.sum()) / max(words, 1),
-            units_per_word=float(self.units.sum()) / max(words, 1),
+            oov_rate=float(scores.oov_words.sum()) / max(words, 1),
+            units_per_word=float(scores.units.sum()) / max(words, 1),
             unit_perplexity=perplexity(
-                float(self.known_log10_probability.sum()), float(self.known_tokens.sum())
+                float(scores.known_log10_probability.sum()), float(scores.known_tokens.sum())
             ),
             log10_probability=total,
             word_perplexity=perplexity(total, words + sentences),
-            bits_per_char=-total * math.log2(10) / max(float(self.characters.sum()), 1),
+            bits_per_char=-total * math.log2(10) / max(float(scores.characters.sum()), 1),
+            gaps=int(np.sum(self.gaps)),
             signature=self.signature,
         )
 

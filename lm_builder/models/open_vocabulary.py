@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from corpora.normalize import Normalizer
 from corpora.reserved import RESERVED, UNKNOWN_ID
-from corpora.tokens import Floats, TokenText, offsets_of
+from corpora.tokens import Floats, Offsets, TokenText, offsets_of
 from lm_builder.evaluation.measures import SentenceScores, signature_of
 from lm_builder.models.language_model import LanguageModel
 from lm_builder.models.mixture_weights import mixture_weights
@@ -146,6 +146,14 @@ def score_words(
             printed.known_tokens(),
         )
         lengths = np.where(units.oov, 1, lengths)
+    is_gap = words.ids == UNKNOWN_ID
+    gap_totals = np.zeros(len(words))
+    if is_gap.any():
+        paid = scores.of_units
+        if open_vocabulary:
+            paid = open_vocabulary.mix(paid, scores.unknown)
+        in_gap = _for_each_unit(is_gap, words, lengths, units.marking)
+        gap_totals = scores.units.sum_by_sentence(np.where(in_gap, paid, 0))
     characters = np.array([len(word) + 1 for word in words.vocabulary])
     return SentenceScores(
         log10_probability=(
@@ -158,4 +166,17 @@ def score_words(
         known_log10_probability=known_total,
         known_tokens=known_tokens,
         signature=signature_of(normalizer, spells_oov=open_vocabulary is not None),
+        gaps=words.sum_by_sentence(is_gap),
+        gap_log10_probability=gap_totals,
     )
+
+
+def _for_each_unit(
+    flags: NDArray[np.bool_], words: TokenText, lengths: Offsets, marking: Marking
+) -> NDArray[np.bool_]:
+    """Each word's flag, repeated for its units and for the `<w>` after it."""
+    if marking.style != "tag":
+        return np.repeat(flags, lengths[words.ids])
+    first_words = words.offsets[:-1][words.lengths > 0]
+    times = np.insert(lengths[words.ids] + 1, first_words, 1)
+    return np.repeat(np.insert(flags, first_words, False), times)

@@ -9,8 +9,6 @@ from corpora.cleaning.causes import describe_cleaning
 def describe_preparation(corpus: Mapping[str, Any]) -> list[str]:
     """Lines for the terminal, from the summary of a corpus."""
     lines = describe_cleaning(corpus["cleaning"]["train"]) if corpus["cleaning"] else []
-    for part, sentences in corpus["sentences_with_gaps"].items():
-        lines.append(f"Left {sentences:,} sentences with a gap out of {part}.")
     for source, words in corpus["repeats"].items():
         lines.append(f"Dropped {words:,} words of {source} that copy other passages of it.")
     for source, share in corpus["selection"].items():

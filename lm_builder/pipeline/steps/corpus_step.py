@@ -50,7 +50,7 @@ class CorpusStep(Step):
     settings: CorpusSettings
     seed: int
     kind = "corpus"
-    version = 2
+    version = 3
 
     def inputs(self) -> Any:
         cleaners = library_versions(*_CLEANING_LIBRARIES) if self.settings.clean else []
@@ -77,14 +77,13 @@ class CorpusStep(Step):
         parts = {part: self._spellable(text, part, dropped) for part, text in held.items()}
         if len(parts) < len(given):
             self._hold_out(sources, parts)
-        whole = {part: self._without_gaps(text, part) for part, text in parts.items()}
-        with_gaps = {part: len(parts[part]) - len(text) for part, text in whole.items()}
-        parts = whole
         repeats, selection = self._trim(sources, parts["dev"])
         train = TokenText.concatenate(list(sources.values()))
-        if not (train.ids != UNKNOWN_ID).any():
-            raise InputError("the training text holds no word but <unk>; give more text")
         parts = {"train": train, "dev": parts["dev"], "test": parts["test"]}
+        for part, text in parts.items():
+            if (text.ids == UNKNOWN_ID).all():
+                name = "training" if part == "train" else part
+                raise InputError(f"the {name} text holds no word but <unk>; give more text")
         words = (word for text in parts.values() for word in text.type_counts())
         vocabulary = [*RESERVED, *dict.fromkeys(words)]
         TokenText.concatenate([text.in_vocabulary(vocabulary) for text in parts.values()]).save(
@@ -101,7 +100,6 @@ class CorpusStep(Step):
             "word_oov_curve": _word_oov_curve(train.in_vocabulary(vocabulary), parts["test"]),
             "unspellable_sentences": dict(dropped),
             "cleaning": {part: tally.as_dict() for part, tally in tallies.items()},
-            "sentences_with_gaps": {part: count for part, count in with_gaps.items() if count},
             "repeats": repeats,
             "selection": selection,
             "normalization": normalization_changes(Corpus(lines, raw_counts), settings.normalizer),
@@ -146,15 +144,6 @@ class CorpusStep(Step):
         corpus, tally = read_raw(paths, text_format, cleaning)
         tallies[part].add(tally)
         return corpus
-
-    def _without_gaps(self, text: TokenText, part: str) -> TokenText:
-        """What a gap stands for is unknown, so a model cannot be measured on its sentence."""
-        if self.settings.clean is None:
-            return text
-        whole = text.select(text.sum_by_sentence(text.ids == UNKNOWN_ID) == 0)
-        if not len(whole):
-            raise InputError(f"every sentence of {part} has a gap after cleaning; give more text")
-        return whole
 
     def _trim(
         self, sources: dict[str, TokenText], dev: TokenText
@@ -207,9 +196,10 @@ class CorpusStep(Step):
 def _sizes(text: TokenText) -> dict[str, int]:
     lengths = np.array([len(word) + 1 for word in text.vocabulary])
     counts = text.counts()
+    counts[UNKNOWN_ID] = 0
     return {
         "sentences": len(text),
-        "words": len(text.ids),
+        "words": int(counts.sum()),
         "word_types": int(np.count_nonzero(counts)),
         "characters": int(counts @ lengths),
     }
@@ -222,4 +212,5 @@ def _word_oov_curve(train: TokenText, test: TokenText) -> list[tuple[int, float]
     ranked = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
     covered = np.cumsum(test.in_vocabulary(train.vocabulary).counts()[ranked])
     sizes = np.unique(np.geomspace(min(10, len(ranked)), len(ranked), 30).round().astype(int))
-    return [(int(size), 1 - int(covered[size - 1]) / len(test.ids)) for size in sizes]
+    words = int(np.count_nonzero(test.ids != UNKNOWN_ID))
+    return [(int(size), 1 - int(covered[size - 1]) / words) for size in sizes]

@@ -57,7 +57,7 @@ def token_probabilities(model, folder, line):
 def finished(recipe_for, hungarian, tmp_path_factory):
     out = tmp_path_factory.mktemp("measures")
     lines = (hungarian / "test.txt").read_text(encoding="utf-8").splitlines()[:40]
-    lines += ["a ház漢ban <unk> lakik", "c++"]
+    lines += ["a ház漢ban <unk> lakik", "c++", "<unk> a vár <unk>"]
     (out / "test.txt").write_text("\n".join(lines), encoding="utf-8")
     recipe = recipe_for(
         {"type": "word", "vocab_size": [10, 2000]},
@@ -80,20 +80,26 @@ def test_word_perplexity_follows_the_formula(finished, segmenter, marking):
     vocabulary = arpa.units - {"<s>", "</s>", "<unk>", "<w>"} if "word" in segmenter else ()
     outside = 1 - sum(spelling_probability(characters, word) for word in vocabulary)
 
-    total = oov_words = 0
+    total, oov_words, by_sentence = 0, 0, []
     for line in lines:
         tokens, oov = token_probabilities(model, arpa, line)
-        total += sum(
-            math.log10(weight * (unit == "<unk>") + (1 - weight) * p) for unit, p in tokens
-        )
+        paid = [math.log10(weight * (unit == "<unk>") + (1 - weight) * p) for unit, p in tokens]
         spelled = [word for word in oov if word != "<unk>"]
-        total += sum(math.log10(spelling_probability(characters, w) / outside) for w in spelled)
-        oov_words += len(oov)
-    normalized = "".join(" ".join(model.normalizer.words(line)) + "\n" for line in lines)
+        spelling = sum(math.log10(spelling_probability(characters, w) / outside) for w in spelled)
+        by_sentence.append(sum(paid) + spelling)
+        unknown = [place for place, (unit, _) in enumerate(tokens) if unit == "<unk>"]
+        gaps = [place for place, word in zip(unknown, oov, strict=True) if word == "<unk>"]
+        total += by_sentence[-1] - sum(
+            sum(paid[gap : gap + 1 + (marking == "tag")]) for gap in gaps
+        )
+        oov_words += len(spelled)
+    assert model.score(lines).log10_probability == pytest.approx(by_sentence, rel=1e-5)
+    spoken = ([word for word in model.normalizer.words(line) if word != "<unk>"] for line in lines)
+    normalized = "".join(" ".join(sentence) + "\n" for sentence in spoken)
     words = len(normalized.split())
 
     for measures in (row.test, model.evaluate(out / "test.txt")):
-        assert (measures.words, measures.sentences) == (words, len(lines))
+        assert (measures.words, measures.sentences, measures.gaps) == (words, len(lines), 3)
         assert measures.oov_rate == pytest.approx(oov_words / words)
         assert measures.log10_probability == pytest.approx(total, rel=1e-6)
         assert measures.word_perplexity == pytest.approx(
@@ -171,7 +177,8 @@ def test_a_bare_arpa_scores_marked_and_raw_text_alike(finished, marking):
     arpa = PlainArpa(folder / "ngrams.bin")
     known = ([unit if unit in arpa.units else "<unk>" for unit in line.split()] for line in units)
     total = sum(math.log10(p) for line in known for p in arpa.probabilities(line))
-    assert expected["log10_probability"] == pytest.approx(total)
+    assert raw.score([*lines, ""]).log10_probability.sum() == pytest.approx(total)
+    assert expected["gaps"] == 3 and expected["log10_probability"] > total
 
 
 @pytest.mark.parametrize("style", STYLES)

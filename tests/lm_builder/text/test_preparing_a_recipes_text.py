@@ -78,8 +78,9 @@ def test_cleaning_is_counted_and_its_gaps_are_not_measured(recipe_for, lines, wr
     corpus = {"train": write("train", lines + raw), "test": write("test", raw), "clean": True}
     results = run(recipe_for(corpus=corpus), tmp_path / "run")
     assert results.corpus["cleaning"]["train"]["causes"]["unsure_number"]["words"] == 1
-    assert results.corpus["sentences_with_gaps"] == {"test": 1}
-    assert (results.rows[0].test.words, results.rows[0].test.oov_rate) == (4, 0)
+    test = results.rows[0].test
+    assert (test.sentences, test.words, test.gaps, test.oov_rate) == (2, 9, 1, 0)
+    assert results.corpus["test"]["words"] == test.words
 
 
 def test_cleaning_takes_abbreviations_and_the_alphabet(prepared, write):
