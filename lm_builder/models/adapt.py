@@ -29,7 +29,7 @@ from lm_builder.ngram.refit.mix import fit_weights, mix
 from lm_builder.ngram.refit.prune.rounds import prune
 from lm_builder.ngram.renumbering import renumbered
 from lm_builder.ngram.settings import NgramSettings
-from lm_builder.text.raw_text import cleaning_for, read_raw, sources_of
+from lm_builder.text.raw_text import cleaning_for, named_paths, read_raw, sources_of
 from lm_builder.text.trimming import without_copies
 from segmentation.methods.word import WordSegmenter
 from segmentation.trained import TrainedSegmenter
@@ -57,7 +57,8 @@ def adapt(
     """
     path, output = model.path if isinstance(model, Model) else Path(model), Path(output)
     texts = {"train": sources_of(text), "dev": [] if dev is None else sources_of(dev, "dev")}
-    check_outputs([output], [path, tokens, *texts["train"], *texts["dev"]])
+    named = [*named_paths(text), *named_paths(dev)]
+    check_outputs([output], [path, tokens, *named, *texts["train"], *texts["dev"]])
     _check_options(output, dev, weight, raw, tokens, overwrite)
     folder, old = _open(path)
     segmenter = folder.tokenizer().segmenter

@@ -17,7 +17,7 @@ from corpora.support.outputs import check_output_file
 from corpora.support.progress import log
 from corpora.support.settings import parse_settings
 from lm_builder.recognition.acoustic.tokens import AcousticTokens
-from lm_builder.text.raw_text import cleaning_for, read_raw, sources_of
+from lm_builder.text.raw_text import cleaning_for, named_paths, read_raw, sources_of
 
 
 @dataclass(frozen=True)
@@ -57,7 +57,8 @@ def clean(
         raise InputError(f"--keep is {keep}; give a share above 0 and up to 1, such as 0.25")
     layout = parse_settings(TextFormat, text_format)
     sources, in_domain = sources_of(text), [] if like is None else sources_of(like, "like")
-    inputs = [*sources, *in_domain, abbreviations, getattr(tokens, "path", tokens)]
+    inputs: list[object] = [*named_paths(text), *named_paths(like), *sources, *in_domain]
+    inputs += [abbreviations, getattr(tokens, "path", tokens)]
     check_output_file(output, inputs)
     check_output_file(report, inputs if str(output) == "-" else [*inputs, output])
     cleaning = cleaning_for(

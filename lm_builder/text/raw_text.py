@@ -20,10 +20,16 @@ from lm_builder.recognition.acoustic.tokens import AcousticTokens, read_tokens
 
 def sources_of(text: PathOrLines, name: str = "text") -> Sequence[Source]:
     """The files of a path, a glob or a list of `Path`s; or else the lines in memory."""
-    if isinstance(text, list | tuple) and text and all(isinstance(t, os.PathLike) for t in text):
-        return expand_paths(text)
-    source = as_source(text, name)
-    return expand_paths([source]) if isinstance(source, Path) else [source]
+    paths = named_paths(text)
+    return expand_paths(paths) if paths else [as_source(text, name)]
+
+
+def named_paths(text: PathOrLines | None) -> list[Path]:
+    """The files, folders and globs as they were given; none for lines in memory."""
+    if isinstance(text, list | tuple):
+        return list(map(Path, text)) if all(isinstance(t, os.PathLike) for t in text) else []
+    source = None if text is None else as_source(text)
+    return [source] if isinstance(source, Path) else []
 
 
 def cleaning_for(

@@ -54,10 +54,7 @@ def _find_text(entry: Any, info: ValidationInfo) -> list[Path] | list[Download]:
     base = folder_of(Path(entry), info) or Path()
     if entry in DEMO_TEXTS and not (base / entry).is_file():
         return [DEMO_TEXTS[str(entry)]]
-    files = [path.absolute() for path in expand_paths([entry], base)]
-    # A run's own folder may lie inside the folder of texts.
-    runs = [file.parent for file in files if file.name == "results.json"]
-    return [file for file in files if not any(run in file.parents for run in runs)] or files
+    return [path.absolute() for path in expand_paths([entry], base)]
 
 
 def _switch(value: Any) -> Any:
