@@ -52,8 +52,9 @@ class Lexicon:
 
 def build_lexicon(model: UnitModel, speller: Speller) -> Lexicon:
     """Spell a model's units. Too many that cannot be spelled are refused; a few are reported."""
-    grammar = UnitGrammar(model.units, model.marking)
-    entries, missing, costs = [], [], {}
+    grammar = model.grammar
+    entries, missing = [], []
+    costs: dict[tuple[int, Spelling], float] = {}
     for unit in np.flatnonzero(~grammar.alone).tolist():
         name, text = model.units[unit], grammar.texts[unit]
         spelled = [
@@ -98,13 +99,13 @@ def _check_missing(model: UnitModel, speller: Speller, missing: list[int]) -> li
     if not missing:
         return []
     probability = 10 ** model.ngram.levels[0].log10_probability.astype(np.float64)
-    share = probability[missing].sum() / probability[list(model.parsed)].sum()
+    share = probability[missing].sum() / probability[list(model.texts)].sum()
     names = [model.units[unit] for unit in sorted(missing, key=lambda unit: -probability[unit])]
     facts = (
-        f"{len(missing):,} of {len(model.parsed):,} units, with {share:.2%} of the unigram "
+        f"{len(missing):,} of {len(model.texts):,} units, with {share:.2%} of the unigram "
         f"probability ({' '.join(names[:8])})"
     )
-    if share > speller.max_missing_share or len(missing) == len(model.parsed):
+    if share > speller.max_missing_share or len(missing) == len(model.texts):
         raise InputError(f"cannot spell {facts}; {speller.remedy}", speller.source)
     log.warning(f"Left out, because {speller.source} cannot spell them: {facts}")
     return names

@@ -20,7 +20,7 @@ from lm_builder.recognition.acoustic.unit_spellings import (
     Speller,
 )
 from segmentation.units.grammar import UnitGrammar
-from segmentation.units.marking import WORD_START, Unit
+from segmentation.units.marking import WORD_START
 from segmentation.units.telling import settle_marking
 
 
@@ -47,11 +47,6 @@ class UnitModel:
         )
         if not self.segmenter:
             self._check_marking(model.path or Path("the model"))
-
-    @property
-    def parsed(self) -> dict[int, Unit]:
-        """The units that spell something, by id."""
-        return {unit: self.marking.parse(self.units[unit]) for unit in self.texts}
 
     def fold(self, text: str) -> str:
         """Text in lower case, by the rules of the model's language."""

@@ -38,6 +38,8 @@ class Model:
     """Without one, each unknown unit costs its `<unk>`."""
     path: Path | None = None
     """The folder or the file that the model was loaded from."""
+    other_paths: tuple[Path, ...] = ()
+    """What else was read for it: a bare model's segmenter."""
 
     @property
     def units(self) -> Sequence[str]:
@@ -133,4 +135,6 @@ def _load_bare(path: Path, marking: Marking | None, segmenter: Path | str | None
         language_model = KenlmBinaryModel(path) if is_kenlm_binary(path) else read_arpa(path)
     marking = settle_marking(language_model.units, marking, path)
     tokenizer = load_segmenter(segmenter, marking) if segmenter else None
-    return Model(language_model, marking, tokenizer, path=path)
+    return Model(
+        language_model, marking, tokenizer, None, path, (Path(segmenter),) if segmenter else ()
+    )

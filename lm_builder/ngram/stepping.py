@@ -53,7 +53,7 @@ def _fill_links(trie: Trie) -> None:
 @lean_kernel
 def plain(log10_value: float) -> float:
     """The number that has this logarithm."""
-    return math.exp2(log10_value * _LOG2_OF_10)
+    return float(np.exp2(log10_value * _LOG2_OF_10))
 
 
 @lean_kernel

@@ -1,6 +1,7 @@
 """A recipe's `asr:` section: the word error rate of a model on a CTC model's emissions."""
 
 from collections import Counter
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, Self
 
 from pydantic import model_validator
@@ -11,7 +12,7 @@ from corpora.support.settings import InputFile, Settings
 if TYPE_CHECKING:
     from lm_builder.models.model import Model
 
-ALGORITHM_VERSION = 1
+ALGORITHM_VERSION = 2
 """Raise it when the same settings give another result, so that caches are not reused."""
 
 
@@ -41,7 +42,7 @@ class AsrSettings(Settings):
 def evaluate_asr(model: "Model", settings: AsrSettings) -> dict[str, Any]:
     """Decode and score. No utterance is decoded with weights that were tuned on it."""
     from lm_builder.evaluation.error_rates import error_rates, word_errors
-    from lm_builder.recognition.acoustic.emissions import greedy_text
+    from lm_builder.recognition.acoustic.frames import greedy_text
     from lm_builder.recognition.acoustic.tokens import read_tokens
     from lm_builder.recognition.search.decoding import Decoding
     from lm_builder.recognition.transcripts.utterances import read_references
@@ -59,15 +60,31 @@ def evaluate_asr(model: "Model", settings: AsrSettings) -> dict[str, Any]:
         dev_emissions=settings.dev_emissions,
     )
     scored = with_utterances(listed, decoding.emissions, settings.references)
-    references, found = list(scored.values()), dict(decoding.best())
-    hypotheses = [found[name] for name in scored]
-    greedy = [
-        model.normalizer.words(greedy_text(decoding.emissions[name], tokens)) for name in scored
-    ]
-    rates = error_rates(references, hypotheses)
+    found = dict(decoding.best())
+    normalize, references = model.normalizer.words, list(scored.values())
+
+    def greedy_errors(emissions: Mapping[str, Any], said: Mapping[str, list[str]]) -> int:
+        heard = [normalize(greedy_text(emissions[name], tokens)) for name in said]
+        return int(word_errors(list(said.values()), heard).sum())
+
+    rates = error_rates(references, [normalize(" ".join(found[name])) for name in scored])
+    dev = decoding.dev_references
+    if settings.dev_emissions:
+        frames = [decoding.dev_emissions[name] for name in dev]
+        dev_texts = [
+            one.text for one in decoding.decoder.decode_batch(frames, decoding.dev_weights)
+        ]
+    else:
+        dev_texts = [" ".join(found[name]) for name in dev]
+    dev_errors = word_errors(list(dev.values()), list(map(normalize, dev_texts))).tolist()
+    dev_words = [len(words) for words in dev.values()]
     used = Counter(decoding.weights[name] for name in scored)
     return {
         **rates.as_json(),
-        "greedy_wer": int(word_errors(references, greedy).sum()) / rates.words,
+        "greedy_wer": greedy_errors(decoding.emissions, scored) / rates.words,
+        "dev_wer": sum(dev_errors) / sum(dev_words),
+        "dev_greedy_wer": greedy_errors(decoding.dev_emissions, dev) / sum(dev_words),
+        "dev_errors": dev_errors,
+        "dev_words": dev_words,
         "weights": [{**weights.as_json(), "utterances": times} for weights, times in used.items()],
     }

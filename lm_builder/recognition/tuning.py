@@ -3,20 +3,20 @@
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import product
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
+from corpora.reading.in_memory import Source
 from corpora.support.errors import InputError
 from corpora.support.progress import log
 from corpora.tokens import Floats, offsets_of
 from lm_builder.recognition.transcripts.utterances import Words
 
 _MAX_WEIGHT = 1e6
-_MIN_LM_WEIGHT = 1e-3
 _LOG_SCALES = np.log([1e-3, 0.1, 0.3, 0.6, 1, 2, 5, 12, 30, 1000])
 """Starting points. Acoustic costs come in many scales: CTC models want about 1, Kaldi about 12."""
+_OFFSETS = ("insertion_penalty", "letter_bonus")
 _TEMPERATURES = (0.5, 0.2)
 _ERRORS_PER_SQUARED_STEP = 0.02
 """A slight pull towards the defaults, which decides where dev does not."""
@@ -31,31 +31,38 @@ class Weights:
     """For each word; below zero it favours more words."""
     first_pass_weight: float | None = None
     """In rescoring, for the first pass's own cost or rank."""
+    letter_bonus: float | None = None
+    """Taken off for each letter. It offsets the model's liking for texts that leave letters out."""
 
     def __post_init__(self) -> None:
         for name, value in self.as_json().items():
             if not abs(value) <= _MAX_WEIGHT:
                 raise InputError(f"{name} is {value}; give a number within ±{_MAX_WEIGHT:,.0f}")
+        if self.lm_weight < 0:
+            raise InputError(f"the LM weight is {self.lm_weight:g}; give 0 or more")
 
     def __str__(self) -> str:
         stated = self.as_json().items()
         return " ".join(f"--{name.replace('_', '-')} {value:g}" for name, value in stated)
 
+    def cost(self, acoustic_cost: float, lm_cost: float, words: Sequence[str]) -> float:
+        """What a first pass charges for a hypothesis."""
+        bonus = (self.letter_bonus or 0) * sum(map(len, words))
+        return (
+            acoustic_cost + self.lm_weight * lm_cost + self.insertion_penalty * len(words) - bonus
+        )
+
     def as_json(self) -> dict[str, float]:
         """The weights that are in use."""
         return {name: value for name, value in vars(self).items() if value is not None}
-
-    def require_lm(self) -> None:
-        """Refuse an LM weight with which a graph cannot be searched."""
-        if self.lm_weight < _MIN_LM_WEIGHT:
-            raise InputError(f"the LM weight is {self.lm_weight:g}; give {_MIN_LM_WEIGHT} or more")
 
 
 class ScoredList(NamedTuple):
     """The hypotheses of one dev utterance."""
 
     costs: Floats
-    """One row a hypothesis: acoustic cost, LM cost, words, and perhaps the first pass's cost."""
+    """One row a hypothesis: acoustic cost, LM cost, words, perhaps the first pass's cost, and
+    last, if `letter_bonus` is among the weights, its letters."""
     errors: Floats
     """The word errors of each."""
 
@@ -72,29 +79,34 @@ def fit_weights(
 
     default = default or Weights()
     given = {name: value for name, value in fixed.items() if value is not None}
-    has_first_pass = lists[0].costs.shape[1] > 3 if lists else "first_pass_weight" in fixed
-    start = default.as_json() | ({"first_pass_weight": 0.0} if has_first_pass else {}) | given
+    has_letters = "letter_bonus" in fixed
+    start = {"lm_weight": default.lm_weight, "insertion_penalty": default.insertion_penalty}
+    if lists[0].costs.shape[1] > 3 + has_letters if lists else "first_pass_weight" in fixed:
+        start["first_pass_weight"] = default.first_pass_weight or 0.0
+    if has_letters:
+        start["letter_bonus"] = default.letter_bonus or 0.0
+    start |= given
     free = [name for name in start if name not in given]
     lists = [listed for listed in lists if len(listed.errors) and np.ptp(listed.errors)]
     if not lists or not free:
         return Weights(**start)
     costs, errors = (np.concatenate(column) for column in zip(*lists, strict=True))
+    if has_letters:
+        costs[:, -1] *= -1
     sizes = [len(listed.errors) for listed in lists]
     firsts = offsets_of(sizes)[:-1]
 
     def weights_at(point: Floats) -> tuple[dict[str, float], float]:
-        """Scales are searched by their logarithm, and the penalty relative to their sum."""
+        """Scales are searched by their logarithm, and offsets relative to the scales' sum."""
         moved = dict(zip(free, np.clip(point, -10, 10).tolist(), strict=True))
-        weights = start | {name: float(np.exp(value)) for name, value in moved.items()}
-        scale = 1 + sum(abs(weights[name]) for name in weights if name != "insertion_penalty")
-        if "insertion_penalty" in moved:
-            penalty = start["insertion_penalty"] + scale * moved["insertion_penalty"]
-            weights["insertion_penalty"] = penalty
+        weights = start | {
+            name: float(np.exp(moved[name])) for name in free if name not in _OFFSETS
+        }
+        scale = 1 + sum(abs(weights[name]) for name in weights if name not in _OFFSETS)
+        weights |= {name: start[name] + scale * moved[name] for name in free if name in _OFFSETS}
         return weights, scale
 
-    home = np.array(
-        [0 if name == "insertion_penalty" else np.log(max(start[name], 1e-3)) for name in free]
-    )
+    home = np.array([0 if name in _OFFSETS else np.log(max(start[name], 1e-3)) for name in free])
 
     def expected_errors(point: Floats, temperature: float) -> float:
         weights, scale = weights_at(point)
@@ -103,7 +115,7 @@ def fit_weights(
         expected = np.add.reduceat(odds * errors, firsts) / np.add.reduceat(odds, firsts)
         return float(expected.sum() + _ERRORS_PER_SQUARED_STEP * np.square(point - home).sum())
 
-    seeds = product(*([0.0] if name == "insertion_penalty" else _LOG_SCALES for name in free))
+    seeds = product(*([0.0] if name in _OFFSETS else _LOG_SCALES for name in free))
     point = min(
         [home, *map(np.array, seeds)], key=lambda at: expected_errors(at, _TEMPERATURES[-1])
     )
@@ -116,7 +128,7 @@ def fit_weights(
 
 
 def with_utterances(
-    references: Mapping[str, Words], available: Collection[str], path: Path
+    references: Mapping[str, Words], available: Collection[str], origin: Source
 ) -> dict[str, Words]:
     """The references that have something to be compared with."""
     kept = {name: words for name, words in references.items() if name in available}
@@ -124,10 +136,10 @@ def with_utterances(
         raise InputError(
             f"none of its ids, such as {next(iter(references))!r:.60}, is among the utterances, "
             f"such as {next(iter(available))!r:.60}; start each line with its utterance's id",
-            path,
+            origin,
         )
     if ignored := len(references) - len(kept):
-        log.warning(f"{path}: references with no utterance, ignored: {ignored:,}")
+        log.warning(f"{origin}: references with no utterance, ignored: {ignored:,}")
     return kept
 
 

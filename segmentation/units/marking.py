@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Literal, NamedTuple, get_args
 from urllib.parse import unquote
 
@@ -29,8 +29,8 @@ def joint(ends_word: bool | None, starts_word: bool | None) -> tuple[bool, bool]
     Tells whether a word ends between them, and whether they contradict each other. They join if
     either says so, or if neither says anything.
     """
-    claims = {ends_word, starts_word} - {None}
-    return claims == {True}, len(claims) > 1
+    parts, joins = bool(ends_word or starts_word), ends_word is False or starts_word is False
+    return parts and not joins, parts and joins
 
 
 def byte_of(piece: str) -> bytes | None:
@@ -139,8 +139,7 @@ class Marking:
         previous_ends: bool | None = True
         previous_alone = True
         for place, unit in enumerate(units):
-            text, starts, ends = self.parse(unit)
-            alone = self.stands_alone(unit)
+            (text, starts, ends), alone = self._read(unit)
             if recognized and not alone and _is_event(unit) and not byte_of(unit):
                 text, starts, ends, alone = unit, True, True, True
             parts, contradicts = joint(previous_ends, starts)
@@ -161,6 +160,10 @@ class Marking:
     def rejoin(self, line: str) -> str:
         """The words of a line of units."""
         return " ".join(self.rejoin_units(split_tokens(line)).words)
+
+    @lru_cache(1 << 16)  # noqa: B019
+    def _read(self, unit: str) -> tuple[Unit, bool]:
+        return self.parse(unit), self.stands_alone(unit)
 
     @cached_property
     def _escapes(self) -> dict[int, str]:

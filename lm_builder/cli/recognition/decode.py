@@ -5,8 +5,6 @@ from typing import Annotated
 
 import typer
 
-from corpora.support.errors import InputError
-from corpora.support.files import STANDARD_STREAM
 from lm_builder.cli.options import (
     MarkerOption,
     MarkingOption,
@@ -19,6 +17,7 @@ from lm_builder.cli.recognition.decoding_options import (
     TOKENS_HELP,
     BlankOption,
     DevReferenceOption,
+    HotwordsOption,
     InsertionPenaltyOption,
     LexiconOption,
     LmWeightOption,
@@ -31,7 +30,8 @@ app = new_app()
 def decode(
     model: ModelArgument,
     emissions: Annotated[
-        Path, typer.Argument(help="An .npz file of (frames, tokens) arrays by id, or one .npy.")
+        Path,
+        typer.Argument(help="(frames, tokens) arrays: an .npz, .npy or .pt file, or a folder."),
     ],
     tokens: Annotated[Path, typer.Option(help=TOKENS_HELP)],
     dev_reference: DevReferenceOption = None,
@@ -40,15 +40,35 @@ def decode(
     ] = None,
     lm_weight: LmWeightOption = None,
     insertion_penalty: InsertionPenaltyOption = None,
+    letter_bonus: Annotated[
+        float | None, typer.Option(help="Taken off the cost for each letter, in nats.")
+    ] = None,
+    save_weights: Annotated[
+        bool, typer.Option("--save-weights", help="Keep the weights in the model's folder.")
+    ] = False,
+    acoustic: Annotated[
+        str | None, typer.Option(help="The acoustic model's name, for saved weights.")
+    ] = None,
+    hotwords: HotwordsOption = None,
+    layout: Annotated[str, typer.Option("--format", help="kaldi, ctm or jsonl.")] = "kaldi",
+    frame_seconds: Annotated[
+        float | None, typer.Option(help="How long a frame lasts, for times; 0.02 by default.")
+    ] = None,
     nbest: Annotated[
         int | None, typer.Option(min=1, max=10_000, help="Print lists of up to this many.")
     ] = None,
     ac_cost: Annotated[Path | None, typer.Option(help="Write the lists' acoustic costs.")] = None,
     lm_cost: Annotated[Path | None, typer.Option(help="Write the lists' LM costs.")] = None,
-    beam: Annotated[float, typer.Option(help="The width of the search, in nats.")] = 14.0,
-    max_active: Annotated[int, typer.Option(help="The most states a frame keeps.")] = 2000,
+    beam: Annotated[float, typer.Option(help="The width of the search, in nats.")] = 10.0,
+    max_active: Annotated[int, typer.Option(help="The most hypotheses a frame keeps.")] = 20,
     lattice_beam: Annotated[float, typer.Option(help="The width of the lists, in nats.")] = 8.0,
+    closed_vocabulary: Annotated[
+        bool, typer.Option("--closed-vocabulary", help="Allow only what the model's units spell.")
+    ] = False,
     blank: BlankOption = None,
+    tokens_language: Annotated[
+        str | None, typer.Option(help="Which language of an MMS vocab.json, such as hun.")
+    ] = None,
     lexicon: LexiconOption = None,
     marking: MarkingOption = None,
     marker: MarkerOption = None,
@@ -57,35 +77,23 @@ def decode(
     """Decode a CTC model's emissions to lines of an id and its words."""
     from lm_builder.models.model import load_model
     from lm_builder.recognition.acoustic.tokens import read_tokens
-    from lm_builder.recognition.search.decoder import Beam
     from lm_builder.recognition.search.decoding import Decoding
-    from lm_builder.recognition.transcripts.utterances import write_lines
+    from lm_builder.recognition.search.stream import Beam
 
-    if (ac_cost or lm_cost) and not nbest:
-        raise InputError("costs belong to n-best lists; add --nbest N")
-    if dev_emissions and not dev_reference:
-        raise InputError("--dev-emissions needs what was said in them; add --dev-reference")
-    decoding = Decoding(
+    Decoding(
         load_model(model, marking_of(marking, marker, model), segmenter),
         emissions,
-        read_tokens(tokens, blank),
+        read_tokens(tokens, blank, tokens_language),
         dev_reference=dev_reference,
         dev_emissions=dev_emissions,
         lm_weight=lm_weight,
         insertion_penalty=insertion_penalty,
+        letter_bonus=letter_bonus,
+        hotwords=hotwords,
         lexicon=lexicon,
         beam=Beam(beam, max_active, lattice_beam),
-    )
-    if not nbest:
-        write_lines(STANDARD_STREAM, (" ".join([name, *words]) for name, words in decoding.best()))
-        return
-    ranked = [
-        (f"{name}-{rank}", found)
-        for name, listed in decoding.nbest(nbest)
-        for rank, found in enumerate(listed, 1)
-    ]
-    if ac_cost:
-        write_lines(ac_cost, (f"{name} {found.acoustic_cost:.4f}" for name, found in ranked))
-    if lm_cost:
-        write_lines(lm_cost, (f"{name} {found.lm_cost:.4f}" for name, found in ranked))
-    write_lines(STANDARD_STREAM, (" ".join([name, *found.words]) for name, found in ranked))
+        frame_seconds=frame_seconds,
+        closed_vocabulary=closed_vocabulary,
+        acoustic=acoustic,
+        save_weights=save_weights,
+    ).write(layout=layout, nbest=nbest, acoustic_costs=ac_cost, lm_costs=lm_cost)

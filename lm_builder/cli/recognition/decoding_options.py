@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-TOKENS_HELP = "The CTC model's tokens.txt or vocab.json."
+TOKENS_HELP = "The CTC model's tokens.txt, vocab.json or tokenizer."
 BlankOption = Annotated[
     str | None, typer.Option(help="The CTC blank, if it is not called <blk>, <blank> or <pad>.")
 ]
@@ -16,8 +16,12 @@ DevReferenceOption = Annotated[
     Path | None, typer.Option(help="Tune the weights on these lines of an id and its words.")
 ]
 LmWeightOption = Annotated[
-    float | None, typer.Option(help="Multiplies the LM's cost; 0.5 unless given or tuned.")
+    float | None, typer.Option(help="Multiplies the LM's cost; tuned on dev if not given.")
 ]
 InsertionPenaltyOption = Annotated[
-    float | None, typer.Option(help="The cost of each word in nats; 0 unless given or tuned.")
+    float | None, typer.Option(help="The cost of each word in nats; tuned if not given.")
+]
+HotwordsOption = Annotated[
+    Path | None,
+    typer.Option(help="Words or phrases to expect, one a line; then a tab and a boost."),
 ]

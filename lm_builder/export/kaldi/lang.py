@@ -35,7 +35,6 @@ def export_kaldi(model: Model, options: ExportOptions, folder: Path) -> dict[str
     tokens, weights = options.tokens, options.weights
     if not tokens and weights != ExportOptions().weights:
         raise InputError("the weights go into HLG.fst, which needs --tokens")
-    weights.require_lm()
     in_tokens = None
     if tokens:
         tokens.require_blank()

@@ -11,7 +11,7 @@ import numpy as np
 from corpora.reserved import SENTENCE_END_ID, UNKNOWN_ID
 from corpora.support.compiled import kernel
 from corpora.support.errors import InputError
-from corpora.tokens import Floats, Ids, Offsets, offsets_of
+from corpora.tokens import Floats, Offsets, offsets_of
 from lm_builder.models.model import Model
 from lm_builder.models.text_scorer.cuts import (
     CUT,
@@ -22,6 +22,7 @@ from lm_builder.models.text_scorer.cuts import (
     new_pool,
     read_text,
 )
+from lm_builder.models.text_scorer.prefix_mass import Records
 from lm_builder.models.text_scorer.prefix_tree import TOP, highest_below, prefix_tree
 from lm_builder.ngram.model import NgramModel
 from lm_builder.ngram.renumbering import renumbered
@@ -174,7 +175,7 @@ def _text_model(ngram: NgramModel, grammar: UnitGrammar, whole_words: bool) -> T
 
 
 @kernel
-def _is_state(model: TextModel, records: Ids) -> bool:
+def _is_state(model: TextModel, records: Records) -> bool:
     sound = 0 < len(records) <= STATE_ROOM and records[0].context == len(records) - 1
     for cut in records[1:]:
         sound &= 0 <= cut.context < len(model.trie.log10_backoff)
@@ -194,6 +195,6 @@ def _score_lines(model: TextModel, pool: Pool, text: Bytes, offsets: Offsets) ->
     scores, used = np.empty(len(offsets) - 1), pool.used[0]
     for line in range(len(scores)):
         start, end = offsets[line], offsets[line + 1]
-        scores[line] = _read_line(model, pool, np.int64(START), text, start, end)[0]
+        scores[line] = _read_line(model, pool, int(np.int64(START)), text, start, end)[0]
         pool.used[0] = used
     return scores

@@ -1,119 +1,91 @@
-"""A CTC model's output for each utterance, from `.npz` or `.npy` files."""
+"""A CTC model's output for many utterances, from the files in which people keep it."""
 
 import io
+import pickle
 import tokenize
 import zipfile
 import zlib
-from collections.abc import Iterable
-from itertools import groupby
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
+from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from corpora.reading.lines import split_tokens
 from corpora.support.errors import InputError
 from corpora.support.files import open_input
-from corpora.support.progress import log
+from lm_builder.recognition.acoustic.frames import LogProbabilities, check_blank, log_probabilities
 from lm_builder.recognition.acoustic.tokens import AcousticTokens
-from segmentation.units.marking import WORD_START
 
-LogProbabilities = NDArray[np.float32]
-"""One row a frame, one column a token, in nats."""
+GivenEmissions = Path | str | Mapping[str, Any] | Iterable[Any]
+"""A file or a folder; arrays by utterance id; or a list or a padded batch, numbered from 1."""
 
-_IMPOSSIBLE = -1e4  # Stands for minus infinity, which would make the decoder's sums undefined.
-_MAX_SPECIAL_SHARE = 0.25
+_TORCH_SUFFIXES = (".pt", ".pth")
+_SUFFIXES = (".npy", ".npz", ".safetensors", *_TORCH_SUFFIXES)
 _DAMAGE = (
-    ValueError, EOFError, SyntaxError, TypeError, RuntimeError, OverflowError, OSError,
-    zipfile.BadZipFile, zlib.error, tokenize.TokenError,
+    ValueError, EOFError, SyntaxError, TypeError, RuntimeError, OverflowError, OSError, LookupError,
+    zipfile.BadZipFile, zlib.error, tokenize.TokenError, pickle.UnpicklingError,
 )  # fmt: skip
 
 
-def read_emissions(path: Path, tokens: AcousticTokens) -> dict[str, LogProbabilities]:
-    """Read logits, probabilities or their logarithms, and check them against the tokens."""
-    arrays = _read_arrays(path)
-    emissions = {}
-    for name in list(arrays):
+def read_emissions(source: GivenEmissions, tokens: AcousticTokens) -> dict[str, LogProbabilities]:
+    """Each utterance's log probabilities, checked against the tokens."""
+    path = Path(source) if isinstance(source, Path | str) else None
+    emissions: dict[str, LogProbabilities] = {}
+    wins = np.zeros(len(tokens.symbols), np.int64)
+    for name, array in _stored(path) if path else _named(source, ""):
         if split_tokens(name) != [name]:
             raise InputError(f"the utterance id {name!r:.60} is not one word; rename it", path)
-        emissions[name] = _log_probabilities(name, arrays.pop(name), tokens, path)
-    if not any(map(len, emissions.values())):
-        raise InputError("holds no frames; save one array for each utterance", path)
-    _check_best_tokens(emissions.values(), tokens, path)
-    return {name: frames[:, : len(tokens.symbols)] for name, frames in emissions.items()}
+        if name in emissions:
+            raise InputError(f"holds the utterance {name!r:.60} twice; remove one", path)
+        emissions[name], won = log_probabilities(array, tokens, name, path)
+        wins += won
+    if not wins.any():
+        raise InputError("holds no frames; save one array for each utterance", path or "emissions")
+    check_blank(wins, tokens, path)
+    return emissions
 
 
-def greedy_text(frames: LogProbabilities, tokens: AcousticTokens) -> str:
-    """What the best token of each frame spells, with no language model."""
-    texts = {number: symbol.replace(WORD_START, " ") for symbol, number in tokens.written.items()}
-    best = (token for token, _ in groupby(frames.argmax(axis=1).tolist()))
-    return "".join(" " if token == tokens.separator else texts.get(token, "") for token in best)
+def _stored(path: Path) -> Iterator[tuple[str, Any]]:
+    files = [path]
+    if path.is_dir():
+        listed = sorted(path.iterdir())
+        files = [file for file in listed if file.suffix in _SUFFIXES and file.name[0] != "."]
+    for file in files:
+        with open_input(file) as stream:
+            content = io.BytesIO(stream.read())
+        try:
+            yield from _named(_load(content, file), "_".join(split_tokens(file.stem)))
+        except _DAMAGE as error:
+            raise InputError(
+                "not a whole .npz, .npy, .pt or .safetensors file of numbers; save it with "
+                "numpy.savez, one array for each utterance",
+                file,
+            ) from error
 
 
-def _read_arrays(path: Path) -> dict[str, NDArray[np.generic]]:
-    with open_input(path) as stream:
-        content = io.BytesIO(stream.read())
-    try:
-        loaded = np.load(content, allow_pickle=False)
-        if not isinstance(loaded, np.ndarray):
-            return {name: np.asarray(loaded[name]) for name in loaded.files}
-    except _DAMAGE as error:
-        raise InputError(
-            "not a whole .npz or .npy file of numbers; save it with numpy.savez, one array for "
-            "each utterance",
-            path,
-        ) from error
-    name = "_".join(split_tokens(path.stem))
-    if loaded.ndim == 3 and len(loaded) > 1:
-        return {f"{name}-{number}": frames for number, frames in enumerate(loaded, 1)}
-    return {name: loaded}
+def _load(content: io.BytesIO, path: Path) -> Any:
+    """Arrays alone are read: no file can make this run code."""
+    if path.suffix in _TORCH_SUFFIXES:
+        import torch
+
+        return torch.load(content, map_location="cpu", weights_only=True)
+    if path.suffix == ".safetensors":
+        from safetensors import SafetensorError
+        from safetensors.torch import load
+
+        try:
+            return dict(sorted(load(content.getvalue()).items()))
+        except SafetensorError as error:
+            raise ValueError(str(error)) from error
+    return np.load(content, allow_pickle=False)
 
 
-def _log_probabilities(
-    name: str, array: NDArray[np.generic], tokens: AcousticTokens, path: Path
-) -> LogProbabilities:
-    if array.ndim == 3 and len(array) == 1:
-        array = array[0]
-    size = len(tokens.symbols)
-    if array.dtype.kind != "f" or array.ndim != 2 or array.shape[1] < size:
-        raise InputError(
-            f"{name} holds {array.dtype} of shape {array.shape}, but {tokens.path} calls for "
-            f"floats of shape (frames, {size}); give this acoustic model's own tokens",
-            path,
-        )
-    scores = array.astype(np.float32)
-    if not np.isfinite(scores.max(axis=1)).all():
-        raise InputError(f"{name} holds NaN or infinity; compute its emissions again", path)
-    if (scores >= 0).all() and np.allclose(scores.sum(axis=1), 1, atol=0.01):
-        scores = np.log(scores, out=np.full_like(scores, _IMPOSSIBLE), where=scores > 0)
-    scores = np.maximum(scores - scores.max(axis=1, keepdims=True), _IMPOSSIBLE)
-    normalized: LogProbabilities = scores - np.log(np.exp(scores).sum(axis=1, keepdims=True))
-    return normalized
-
-
-def _check_best_tokens(
-    emissions: Iterable[LogProbabilities], tokens: AcousticTokens, path: Path
-) -> None:
-    """Tokens of another model, or a misnamed blank, show in which columns win the frames."""
-    size, blank = len(tokens.symbols), tokens.require_blank()
-    emissions = list(emissions)
-    wins = np.bincount(np.concatenate([frames.argmax(axis=1) for frames in emissions]), None, size)
-    columns = max(frames.shape[1] for frames in emissions)
-    if len(wins) > size:
-        raise InputError(
-            f"has {columns} columns, but {tokens.path} lists {size} tokens; give this acoustic "
-            "model's own tokens, and save arrays as (frames, tokens)",
-            path,
-        )
-    if columns > size:
-        log.warning(f"Ignoring the last {columns - size} columns: no token, and never the best.")
-    commonest = int(wins.argmax())
-    is_special = commonest != tokens.separator and tokens.symbols[commonest] not in tokens.written
-    too_common = wins[commonest] > (_MAX_SPECIAL_SHARE if is_special else 0.5) * wins.sum()
-    if too_common and wins[commonest] > 10 * (wins[blank] + 1) and tokens.blank_symbol is None:
-        raise InputError(
-            f"{tokens.symbols[commonest]!r} is the best token in {wins[commonest] / wins.sum():.0%}"
-            f" of the frames, as a blank would be, but the blank is {tokens.symbols[blank]!r}; "
-            f"check the order of {tokens.path}, or name the blank with --blank",
-            path,
-        )
+def _named(held: Any, stem: str) -> Iterator[tuple[str, Any]]:
+    if isinstance(held, Mapping):
+        yield from ((str(name), held[name]) for name in held)
+    elif hasattr(held, "ndim") and (held.ndim != 3 or 1 in held.shape[:2]):
+        yield stem or "1", held
+    else:
+        prefix = f"{stem}-" if stem else ""
+        yield from ((f"{prefix}{number}", frames) for number, frames in enumerate(held, 1))

@@ -1,122 +1,176 @@
-"""Beam search of CTC emissions in HLG, through kaldi-decoder."""
+"""A CTC beam search over any n-gram model, with no graph."""
 
-from dataclasses import dataclass
-from itertools import islice
+import hashlib
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, overload
 
-import numpy as np
-
-from corpora.reading.lines import split_tokens
-from corpora.support.errors import InputError, import_extra
-from corpora.support.progress import log
-from lm_builder.export.kaldi.hlg import CtcGraph, Fst, backoff_label, kaldifst, word_label
-from lm_builder.export.lexicon import build_lexicon
-from lm_builder.export.unit_model import UnitModel
-from lm_builder.models.model import Model
-from lm_builder.recognition.acoustic.emissions import LogProbabilities
-from lm_builder.recognition.acoustic.tokens import AcousticTokens
-from lm_builder.recognition.search.lattice import best_paths
-from lm_builder.recognition.transcripts.utterances import Words
+from corpora.support.errors import InputError
+from corpora.support.parallel import ordered_map
+from lm_builder.models.model import Model, load_model
+from lm_builder.models.text_scorer.scorer import TextScorer
+from lm_builder.recognition.acoustic.frames import check_blank, log_probabilities
+from lm_builder.recognition.acoustic.tokens import GivenTokens, read_tokens
+from lm_builder.recognition.hotwords import GivenHotwords, read_hotwords
+from lm_builder.recognition.saved_weights import save_weights, saved_weights
+from lm_builder.recognition.search.hotword_tree import HotwordTree, hotword_tree
+from lm_builder.recognition.search.nbest import best_texts
+from lm_builder.recognition.search.spellings import spellings_for
+from lm_builder.recognition.search.stream import Beam, Setup, Stream
+from lm_builder.recognition.transcripts.timed import Transcript
 from lm_builder.recognition.tuning import Weights
 
-# Kept however bad they look, so that a word outside the lexicon does not end the search.
-_MIN_ACTIVE = 50
-_RICH_STATES_PER_FRAME = 50
-
-
-@dataclass(frozen=True)
-class Beam:
-    """How widely to search. Widths are in nats, and grow with an LM weight above 1."""
-
-    width: float = 14.0
-    max_active: int = 2000
-    lattice_width: float = 8.0
-    """How much worse than the best an n-best hypothesis may be."""
-
-    def __post_init__(self) -> None:
-        if not (0 < self.width <= 1000 and 0 < self.lattice_width <= 1000):
-            raise InputError("a beam must be above 0 and at most 1000; 14 is usual")
-        if not _MIN_ACTIVE < self.max_active < 2**31:
-            raise InputError(f"--max-active must be above {_MIN_ACTIVE}; 2000 is usual")
+DEFAULT_WEIGHTS = Weights(0.8, 0.5, letter_bonus=1.5)
+FRAME_SECONDS = 0.02
+"""That of wav2vec2, HuBERT and MMS."""
+_ACTIVE_PER_LISTED, _MOST_ACTIVE, _LIST_MARGIN = 2, 500, 4
 
 
 class Decoded(NamedTuple):
     """One hypothesis. Costs are in nats and not weighted."""
 
-    words: Words
+    words: list[str]
     acoustic_cost: float
     lm_cost: float
 
 
 class Decoder:
-    """A model's graph, built once and searched under any weights."""
+    """A model joined to an acoustic model's tokens. One decoder serves many threads.
+
+    Frames are an array or a tensor of (frames, tokens): logits, probabilities or their logarithms.
+    `acoustic` names the acoustic model for saved weights; without it, its tokens identify it.
+    """
 
     def __init__(
         self,
-        model: Model,
-        tokens: AcousticTokens,
-        lexicon: Path | None = None,
+        model: Model | Path | str,
+        tokens: GivenTokens,
+        lexicon: Path | str | None = None,
         beam: Beam | None = None,
+        *,
+        frame_seconds: float = FRAME_SECONDS,
+        closed_vocabulary: bool = False,
+        acoustic: str | None = None,
     ):
-        self._library = import_extra("kaldi_decoder", "decode")
-        self._beam = beam or Beam()
-        units = UnitModel(model)
-        spelled = build_lexicon(units, units.speller(tokens, lexicon))
-        log.info(f"Building the decoding graph from {units.ngram.ngrams:,} n-grams.")
-        self._graph = CtcGraph(spelled, tokens, units.ngram, weight=1).for_tuning()
-        # What each output label spells, with a space wherever it marks a word boundary.
-        self._texts = ["", *[" "] * backoff_label(units.ngram)]
-        for unit, (text, starts_word, ends_word) in units.parsed.items():
-            self._texts[word_label(unit)] = " " * bool(starts_word) + text + " " * bool(ends_word)
+        if not 0 < frame_seconds <= 10:
+            raise InputError(f"a frame cannot last {frame_seconds} seconds; 0.02 is usual")
+        self.model = model if isinstance(model, Model) else load_model(model)
+        self.tokens, self.beam = read_tokens(tokens), beam or Beam()
+        self.scorer = TextScorer(self.model)
+        spellings = spellings_for(self.scorer, self.tokens, Path(lexicon) if lexicon else None)
+        closed = closed_vocabulary or lexicon is not None
+        self._setup = Setup(self.scorer, self.tokens, spellings, closed, frame_seconds, [])
+        listed = "\n".join(self.tokens.symbols).encode(errors="replace")
+        self._acoustic = acoustic or f"tokens-{hashlib.sha256(listed).hexdigest()[:16]}"
+        self.weights = saved_weights(self.model, self._acoustic) or DEFAULT_WEIGHTS
+        """What a call uses if it gives none: the weights saved with the model, or the defaults."""
+        self._no_hotwords = hotword_tree({}, 0)
 
-    def best(self, frames: LogProbabilities, weights: Weights) -> Words:
-        """The likeliest words."""
-        if not len(frames):
-            return []
-        options = self._library.FasterDecoderOptions(
-            _scaled(self._beam.width, weights), self._beam.max_active, _MIN_ACTIVE
-        )
-        search = self._library.FasterDecoder(self._graph, options)
-        search.decode(self._decodable(frames, weights))
-        _, path = search.get_best_path()
-        _, _, labels, _ = kaldifst().get_linear_symbol_sequence(path)
-        return split_tokens("".join(self._texts[label] for label in labels))
+    def decode(
+        self, frames: Any, weights: Weights | None = None, hotwords: GivenHotwords = None
+    ) -> Transcript:
+        """The likeliest words, with their times and confidences."""
+        weights = weights or self.weights
+        return self._decode(frames, weights, self._hotwords(hotwords, weights))
 
-    def nbest(self, frames: LogProbabilities, weights: Weights, size: int) -> list[Decoded]:
+    @overload
+    def decode_batch(
+        self, batch: Mapping[str, Any], weights: Weights | None = ..., hotwords: GivenHotwords = ...
+    ) -> dict[str, Transcript]: ...
+
+    @overload
+    def decode_batch(
+        self, batch: Iterable[Any], weights: Weights | None = ..., hotwords: GivenHotwords = ...
+    ) -> list[Transcript]: ...
+
+    def decode_batch(
+        self, batch: Iterable[Any], weights: Weights | None = None, hotwords: GivenHotwords = None
+    ) -> list[Transcript] | dict[str, Transcript]:
+        """Decode a list, a padded batch or a mapping of utterances, on all cores."""
+        weights = weights or self.weights
+        hot = self._hotwords(hotwords, weights)
+        utterances = batch.values() if isinstance(batch, Mapping) else batch
+        found = list(ordered_map(lambda frames: self._decode(frames, weights, hot), utterances))
+        return dict(zip(batch, found, strict=True)) if isinstance(batch, Mapping) else found
+
+    def stream(self, weights: Weights | None = None, hotwords: GivenHotwords = None) -> Stream:
+        """Begin an utterance whose frames will come in chunks."""
+        weights = weights or self.weights
+        return Stream(self._setup, self.beam, weights, self._hotwords(hotwords, weights))
+
+    def best(self, frames: Any, weights: Weights | None = None) -> list[str]:
+        """The likeliest words alone."""
+        return [word.word for word in self.decode(frames, weights).words]
+
+    def nbest(
+        self,
+        frames: Any,
+        weights: Weights | None = None,
+        size: int = 10,
+        hotwords: GivenHotwords = None,
+    ) -> list[Decoded]:
         """At most `size` distinct word sequences, best first."""
-        if not len(frames):
-            return [Decoded([], 0.0, 0.0)]
-        lattice = self._lattice(frames, weights)
-        hypotheses = []
-        for route in islice(best_paths(lattice.to_str(), self._texts), size):
-            words = split_tokens(route.text)
-            penalty = weights.insertion_penalty * len(words)
-            acoustic_cost = route.acoustic_cost * weights.lm_weight - penalty
-            hypotheses.append(Decoded(words, acoustic_cost, route.graph_cost))
-        return hypotheses
+        weights = weights or self.weights
+        return self._nbest(frames, weights, size, self._hotwords(hotwords, weights))
 
-    def _lattice(self, frames: LogProbabilities, weights: Weights) -> Fst:
-        """The lattice search has no limit on active states, so widen it only while it is thin."""
-        for share in (0.3, 0.6, 1):
-            width = share * self._beam.width
-            options = self._library.LatticeSimpleDecoderConfig(
-                _scaled(width, weights), _scaled(min(width, self._beam.lattice_width), weights)
+    def nbest_batch(
+        self,
+        batch: Iterable[Any],
+        weights: Weights | None = None,
+        size: int = 10,
+        hotwords: GivenHotwords = None,
+    ) -> Iterator[list[Decoded]]:
+        """The n-best list of each utterance, made on all cores."""
+        weights = weights or self.weights
+        hot = self._hotwords(hotwords, weights)
+        return ordered_map(lambda frames: self._nbest(frames, weights, size, hot), batch)
+
+    def save_weights(self, weights: Weights) -> None:
+        """Keep weights in the model's folder, as the default for this acoustic model."""
+        save_weights(self.model, self._acoustic, weights)
+        self.weights = weights
+
+    def read_hotwords(self, given: GivenHotwords) -> dict[str, float]:
+        """Each hotword as the model writes it, with its boost."""
+        hotwords = read_hotwords(given, self.scorer.normalizer)
+        if hotwords and self.scorer.normalizer is None and "".join(self.scorer.letters).islower():
+            return {phrase.lower(): boost for phrase, boost in hotwords.items()}
+        return hotwords
+
+    def _hotwords(self, given: GivenHotwords, weights: Weights) -> HotwordTree:
+        hotwords = self.read_hotwords(given)
+        return hotword_tree(hotwords, weights.lm_weight) if hotwords else self._no_hotwords
+
+    def _searched(self, frames: Any, stream: Stream) -> Stream:
+        checked, wins = log_probabilities(frames, self.tokens)
+        check_blank(wins, self.tokens)
+        stream.advance(checked)
+        return stream
+
+    def _decode(self, frames: Any, weights: Weights, hot: HotwordTree) -> Transcript:
+        stream = Stream(self._setup, self.beam, weights, hot)
+        return Transcript(self._searched(frames, stream).finish())
+
+    def _nbest(self, frames: Any, weights: Weights, size: int, hot: HotwordTree) -> list[Decoded]:
+        if size < 1:
+            raise InputError(f"an n-best list cannot have {size} hypotheses")
+        # The hypotheses that lose must stay in the beam until they have met the winner.
+        beam = replace(
+            self.beam,
+            width=max(self.beam.width, min(self.beam.lattice_width + _LIST_MARGIN, 1000)),
+            max_active=max(self.beam.max_active, min(_ACTIVE_PER_LISTED * size, _MOST_ACTIVE)),
+        )
+        stream = self._searched(frames, Stream(self._setup, beam, weights, hot, keeps_rivals=True))
+        stream.end()
+        texts = best_texts(self._setup.spellings, stream.room, size)
+        stream.release()
+        found = [
+            Decoded(text.split(), -heard, -score)
+            for (text, heard), score in zip(
+                texts.items(), self.scorer.score(list(texts)).tolist(), strict=True
             )
-            search = self._library.LatticeSimpleDecoder(self._graph, options)
-            search.decode(self._decodable(frames, weights))
-            _, lattice = search.get_raw_lattice()
-            if lattice.num_states > _RICH_STATES_PER_FRAME * len(frames):
-                break
-        return lattice
-
-    def _decodable(self, frames: LogProbabilities, weights: Weights) -> Any:
-        """The graph stays as it is: dividing all else by the LM weight ranks paths alike."""
-        columns = np.hstack([frames, frames - weights.insertion_penalty]) / weights.lm_weight
-        return self._library.DecodableCtc(columns.astype(np.float32))
-
-
-def _scaled(width: float, weights: Weights) -> float:
-    """A width in the decoder's costs, which are divided by the LM weight."""
-    weights.require_lm()
-    return width / min(weights.lm_weight, 1)
+        ]
+        return sorted(
+            found, key=lambda one: weights.cost(one.acoustic_cost, one.lm_cost, one.words)
+        )

@@ -1,89 +1,169 @@
-"""From a file of emissions to words, with weights tuned on dev utterances."""
+"""From many utterances' emissions to words, with weights tuned on dev utterances."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import cached_property
 from pathlib import Path
+from typing import Any, TypeVar
 
 from corpora.normalize import Normalizer
-from corpora.support.progress import progress
-from lm_builder.evaluation.error_rates import word_errors
+from corpora.reading.in_memory import as_source
+from corpora.support.errors import InputError
+from corpora.support.files import STANDARD_STREAM
+from corpora.support.outputs import check_outputs
+from corpora.support.progress import log, progress
 from lm_builder.models.model import Model
-from lm_builder.recognition.acoustic.emissions import LogProbabilities, read_emissions
-from lm_builder.recognition.acoustic.tokens import AcousticTokens
-from lm_builder.recognition.search.decoder import Beam, Decoded, Decoder
-from lm_builder.recognition.transcripts.utterances import Words, read_references
+from lm_builder.recognition.acoustic.emissions import GivenEmissions, read_emissions
+from lm_builder.recognition.acoustic.frames import LogProbabilities
+from lm_builder.recognition.acoustic.tokens import GivenTokens
+from lm_builder.recognition.hotwords import GivenHotwords
+from lm_builder.recognition.saved_weights import folder_for_weights
+from lm_builder.recognition.search.decoder import FRAME_SECONDS, Decoded, Decoder
+from lm_builder.recognition.search.stream import Beam
+from lm_builder.recognition.search.tuner import Tuner
+from lm_builder.recognition.transcripts.timed import (
+    Transcript,
+    check_output_format,
+    transcript_lines,
+)
+from lm_builder.recognition.transcripts.utterances import Words, read_references, write_lines
 from lm_builder.recognition.tuning import Weights, choose_weights, with_utterances
 
-# Each from the default outwards, since ties go to the earlier.
-_LM_WEIGHTS = (Weights.lm_weight, 0.3, 0.8, 0.15, 1.2, 2.0)
-_PENALTIES = (Weights.insertion_penalty, -1.5, 1.5, -3.0)
+Found = TypeVar("Found")
+_BATCH = 256
 
 
 class Decoding:
-    """Emissions, a model's graph, and the weights chosen for each utterance.
+    """Emissions, a decoder, and the weights chosen for each utterance.
 
     `dev_reference` names utterances of `dev_emissions`, or else of `emissions`. A weight that
-    is given stays fixed; the others are tuned, or keep their defaults without dev.
+    is given stays fixed; the others are tuned, or are the decoder's own without dev.
     """
 
     def __init__(
         self,
-        model: Model,
-        emissions: Path | str,
-        tokens: AcousticTokens,
+        model: Model | Path | str,
+        emissions: GivenEmissions,
+        tokens: GivenTokens,
         *,
-        dev_reference: Path | None = None,
-        dev_emissions: Path | None = None,
+        dev_reference: Path | str | Mapping[str, Any] | None = None,
+        dev_emissions: GivenEmissions | None = None,
         lm_weight: float | None = None,
         insertion_penalty: float | None = None,
+        letter_bonus: float | None = None,
+        hotwords: GivenHotwords = None,
         lexicon: Path | None = None,
         beam: Beam | None = None,
+        frame_seconds: float | None = None,
+        closed_vocabulary: bool = False,
+        acoustic: str | None = None,
+        save_weights: bool = False,
     ):
-        self._lm_weights = _LM_WEIGHTS if lm_weight is None else [lm_weight]
-        self._penalties = _PENALTIES if insertion_penalty is None else [insertion_penalty]
-        Weights(self._lm_weights[0], self._penalties[0]).require_lm()
-        self.emissions = read_emissions(Path(emissions), tokens)
-        self._dev = read_emissions(dev_emissions, tokens) if dev_emissions else self.emissions
-        self._normalizer = model.normalizer or Normalizer()
-        self._references: Mapping[str, Words] = {}
-        if dev_reference:
-            listed = read_references(dev_reference, normalizer=self._normalizer)
-            self._references = with_utterances(listed, self._dev, dev_reference)
-        self._decoder = Decoder(model, tokens, lexicon, beam)
-        self._dev_errors: dict[tuple[str, Weights], int] = {}
-        self.weights = choose_weights(self._tune, self._references, self.emissions)
+        if dev_emissions is not None and dev_reference is None:
+            raise InputError("--dev-emissions needs what was said in them; add --dev-reference")
+        self.decoder = decoder = Decoder(
+            model,
+            tokens,
+            lexicon,
+            beam,
+            frame_seconds=FRAME_SECONDS if frame_seconds is None else frame_seconds,
+            closed_vocabulary=closed_vocabulary,
+            acoustic=acoustic,
+        )
+        if save_weights:
+            folder_for_weights(decoder.model)
+        self._saves_weights, self._knows_frames = save_weights, frame_seconds is not None
+        self._inputs = [decoder.model.path, decoder.tokens.path, emissions, lexicon, hotwords]
+        self._inputs += [dev_reference, dev_emissions, *decoder.model.other_paths]
+        self._hotwords = decoder.read_hotwords(hotwords)
+        self.emissions = self.dev_emissions = read_emissions(emissions, decoder.tokens)
+        if dev_emissions is not None:
+            self.dev_emissions = read_emissions(dev_emissions, decoder.tokens)
+        self.dev_references: Mapping[str, Words] = {}
+        if dev_reference is not None:
+            normalizer = decoder.model.normalizer or Normalizer()
+            listed = read_references(dev_reference, normalizer=normalizer)
+            origin = as_source(dev_reference, "the dev references")
+            self.dev_references = with_utterances(listed, self.dev_emissions, origin)
+        fixed = {
+            "lm_weight": lm_weight,
+            "insertion_penalty": insertion_penalty,
+            "letter_bonus": letter_bonus,
+        }
+        self._tuner = Tuner(decoder, self.dev_emissions, self.dev_references, fixed)
+
+    @cached_property
+    def dev_weights(self) -> Weights:
+        """The best weights for all of dev."""
+        weights = self._tuner.tune(sorted(self.dev_references))
+        if self._saves_weights:
+            self.decoder.save_weights(weights)
+        return weights
+
+    @cached_property
+    def weights(self) -> dict[str, Weights]:
+        """The weights of each utterance, which were never tuned on it."""
+
+        def tune(names: Any) -> Weights:
+            is_all = len(names) == len(self.dev_references)
+            return self.dev_weights if is_all else self._tuner.tune(names)
+
+        return choose_weights(tune, self.dev_references, self.emissions)
+
+    def transcripts(self) -> Iterator[tuple[str, Transcript]]:
+        """Each utterance with its likeliest words, their times and their confidences."""
+        return self._each(lambda batch, at: self.decoder.decode_batch(batch, at, self._hotwords))
 
     def best(self) -> Iterator[tuple[str, Words]]:
         """Each utterance with its likeliest words."""
-        for name, frames in self._utterances():
-            yield name, self._decoder.best(frames, self.weights[name])
+        return ((name, found.text.split()) for name, found in self.transcripts())
 
     def nbest(self, size: int) -> Iterator[tuple[str, list[Decoded]]]:
         """Each utterance with at most `size` distinct hypotheses, best first."""
-        for name, frames in self._utterances():
-            yield name, self._decoder.nbest(frames, self.weights[name], size)
+        return self._each(
+            lambda batch, at: self.decoder.nbest_batch(batch, at, size, self._hotwords)
+        )
 
-    def _utterances(self) -> Iterator[tuple[str, LogProbabilities]]:
-        with progress("Decoding", len(self.emissions)) as bar:
-            for utterance in self.emissions.items():
-                yield utterance
-                bar.advance()
+    def write(
+        self,
+        output: Path = STANDARD_STREAM,
+        layout: str = "kaldi",
+        nbest: int | None = None,
+        acoustic_costs: Path | None = None,
+        lm_costs: Path | None = None,
+    ) -> None:
+        """Write transcripts as `kaldi`, `ctm` or `jsonl`; or n-best lists, and their costs."""
+        check_output_format(layout)
+        check_outputs([output, acoustic_costs, lm_costs], self._inputs)
+        if nbest is None:
+            if acoustic_costs or lm_costs:
+                raise InputError("costs belong to n-best lists; add --nbest N")
+            if layout != "kaldi" and not self._knows_frames:
+                log.info(f"Times take a frame to last {FRAME_SECONDS} s; see --frame-seconds.")
+            write_lines(output, transcript_lines(self.transcripts(), layout))
+            return
+        if layout != "kaldi":
+            raise InputError(f"n-best lists have no times; leave out --nbest or --format {layout}")
+        ranked = [
+            (f"{name}-{rank}", found)
+            for name, listed in self.nbest(nbest)
+            for rank, found in enumerate(listed, 1)
+        ]
+        if acoustic_costs:
+            write_lines(acoustic_costs, (f"{key} {one.acoustic_cost:.4f}" for key, one in ranked))
+        if lm_costs:
+            write_lines(lm_costs, (f"{key} {one.lm_cost:.4f}" for key, one in ranked))
+        write_lines(output, (" ".join([key, *one.words]) for key, one in ranked))
 
-    def _tune(self, names: Sequence[str]) -> Weights:
-        """The LM weight and then the penalty: each try costs a search, so not every pair."""
-        passes = len(self._lm_weights) + len(self._penalties)
-        with progress("Tuning", passes) as bar:
-
-            def errors(weights: Weights) -> int:
-                bar.advance()
-                return sum(self._errors(name, weights) for name in names)
-
-            first = min(
-                (Weights(scale, self._penalties[0]) for scale in self._lm_weights), key=errors
-            )
-            return min((Weights(first.lm_weight, cost) for cost in self._penalties), key=errors)
-
-    def _errors(self, name: str, weights: Weights) -> int:
-        if (name, weights) not in self._dev_errors:
-            found = self._normalizer.words(" ".join(self._decoder.best(self._dev[name], weights)))
-            self._dev_errors[name, weights] = word_errors([self._references[name]], [found])[0]
-        return self._dev_errors[name, weights]
+    def _each(
+        self, search: Callable[[list[LogProbabilities], Weights], Iterable[Found]]
+    ) -> Iterator[tuple[str, Found]]:
+        names, chosen = list(self.emissions), self.weights
+        with progress("Decoding", len(names)) as bar:
+            for start in range(0, len(names), _BATCH):
+                batch, found = names[start : start + _BATCH], dict[str, Found]()
+                for weights in {chosen[name] for name in batch}:
+                    alike = [name for name in batch if chosen[name] == weights]
+                    results = search([self.emissions[name] for name in alike], weights)
+                    found.update(zip(alike, results, strict=True))
+                yield from ((name, found[name]) for name in batch)
+                bar.advance(len(batch))

@@ -10,7 +10,6 @@ from lm_builder.export.targets import ExportOptions, export_model
 from segmentation.units.marking import STYLES, Marking
 
 kaldifst = pytest.importorskip("kaldifst")
-pytest.importorskip("kaldilm")
 
 MORPHS = ("a", "b", "ab")
 

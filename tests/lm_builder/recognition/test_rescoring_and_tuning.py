@@ -42,7 +42,6 @@ def test_no_utterance_gets_weights_that_were_tuned_on_it():
 
 
 def test_a_recipes_asr_section_adds_wer_to_the_row(folder, letters, speak, write, tmp_path):
-    pytest.importorskip("kaldi_decoder")
     frames = speak("a k[oe]rt áll", letters)
     np.savez(tmp_path / "heard.npz", u1=frames, u2=frames)
     asr = {

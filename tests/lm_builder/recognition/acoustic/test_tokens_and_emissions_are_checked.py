@@ -1,4 +1,5 @@
 import io
+import json
 
 import numpy as np
 import pytest
@@ -6,7 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from corpora.support.errors import InputError
-from lm_builder.recognition.acoustic.emissions import greedy_text, read_emissions
+from lm_builder.recognition.acoustic.emissions import read_emissions
+from lm_builder.recognition.acoustic.frames import greedy_text
 from lm_builder.recognition.acoustic.tokens import AcousticTokens, read_tokens
 
 
@@ -39,7 +41,7 @@ def test_pieces_give_their_characters_and_have_no_separator(write):
         ("tokens.txt", "a 0\nb -1.5\n", "line 2"),
         ("tokens.txt", "", "fewer than two"),
         ("tokens.txt", "a\nb\n", "--blank"),
-        ("vocab.json", '{"hun": {"a": 0}}', "several languages"),
+        ("vocab.json", '{"hun": {"a": 0}, "fin": {"a": 0}}', "several languages"),
     ],
 )
 def test_bad_token_files_are_refused(name, content, cause, write):
@@ -100,3 +102,48 @@ def test_damaged_emissions_give_finite_frames_or_a_message(tmp_path_factory, sav
         assert np.isfinite(frames).all()
     except InputError as error:
         assert "damaged.npz" in str(error)
+
+
+def test_the_files_of_tokenizers_mms_and_fairseq_are_read(write, tmp_path):
+    import sentencepiece
+
+    sentencepiece.SentencePieceTrainer.train(
+        sentence_iterator=iter(["a ház áll", "a házak állnak"] * 9),
+        model_prefix=tmp_path / "pieces",
+        vocab_size=14,
+        minloglevel=2,
+    )
+    tokens = read_tokens(tmp_path / "pieces.model")
+    assert (len(tokens.symbols), tokens.blank) == (15, 14)
+    assert read_tokens(tmp_path / "pieces.vocab").symbols == tokens.symbols
+    added = [{"id": 2, "content": "<pad>"}, {"id": 0, "content": "▁a"}]
+    for vocabulary in ({"▁a": 0, "b": 1}, [["▁a", -1.0], ["b", -2.0]]):
+        stored = json.dumps({"model": {"vocab": vocabulary}, "added_tokens": added})
+        assert read_tokens(write("tokenizer.json", stored)).symbols == ("▁a", "b", "<pad>")
+    nested = write("mms.json", '{"hun": {"<pad>": 0, "ő": 1}, "fin": {"<pad>": 0, "ä": 1}}')
+    assert read_tokens(nested, language="fin").characters == {"ä"}
+    fairseq = read_tokens(write("dict.ltr.txt", "| 94802\nE 51860\nT 38431\n"))
+    assert (fairseq.blank, fairseq.separator, fairseq.symbols[5:]) == (0, 4, ("E", "T"))
+
+
+def test_added_tokens_may_or_may_not_have_columns(write):
+    write("added_tokens.json", '{"<s>": 3, "</s>": 4}')
+    tokens = read_tokens(write("vocab.json", '{"a": 0, "|": 1, "[PAD]": 2}'))
+    assert tokens.symbols[3:] == ("<s>", "</s>")
+    for columns in (3, 5):
+        [frames] = read_emissions([9.0 * np.eye(columns)[:3]], tokens).values()
+        assert greedy_text(frames, tokens) == "a"
+
+
+def test_tensors_and_folders_of_arrays_read_alike(letters, speak, tmp_path):
+    import torch
+    from safetensors.numpy import save_file
+
+    frames = speak("a ház", letters)
+    np.save(tmp_path / "a.npy", frames[:, None])
+    torch.save({"b": torch.tensor(frames, requires_grad=True).bfloat16()}, tmp_path / "b.pt")
+    save_file({"c": frames}, tmp_path / "c.safetensors")
+    np.save(tmp_path / "d.npy", np.stack([frames, frames]))
+    read = read_emissions(tmp_path, letters)
+    assert list(read) == ["a", "b", "c", "d-1", "d-2"]
+    assert {greedy_text(found, letters) for found in read.values()} == {"a ház"}
