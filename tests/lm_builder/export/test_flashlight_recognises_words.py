@@ -2,7 +2,7 @@
 
 import pytest
 
-from benchmarks.exported_decoders import Flashlight
+from benchmarks.peer_decoders import Flashlight
 from corpora.support.errors import InputError
 from lm_builder.export.targets import ExportOptions, export_model
 from lm_builder.recognition.acoustic.tokens import AcousticTokens

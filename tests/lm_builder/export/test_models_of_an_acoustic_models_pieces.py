@@ -6,7 +6,7 @@ import shutil
 import pytest
 import sentencepiece
 
-from benchmarks.exported_decoders import Flashlight
+from benchmarks.peer_decoders import Flashlight
 from corpora.normalize import Normalizer
 from corpora.support.errors import InputError
 from lm_builder import ExportOptions, export_model, load_model, read_tokens, run

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import torch
 
-from benchmarks.exported_decoders import replayed, write_replay
+from benchmarks.peer_decoders import replayed, write_replay
 from corpora.tokens import TokenText
 from lm_builder.export.onnx.graph import Graph
 from lm_builder.export.targets import export_model

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from benchmarks.exported_decoders import ctc_beam_decoder
+from benchmarks.peer_decoders import ctc_beam_decoder
 from lm_builder.export.targets import ExportOptions, export_model
 from lm_builder.recognition.acoustic.tokens import AcousticTokens
 from lm_builder.recognition.search.decoder import Decoder

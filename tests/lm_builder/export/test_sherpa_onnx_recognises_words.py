@@ -5,7 +5,7 @@ import random
 import numpy as np
 import pytest
 
-from benchmarks.exported_decoders import sherpa_onnx_results
+from benchmarks.peer_decoders import sherpa_onnx_results
 from lm_builder.export.targets import ExportOptions, export_model
 from lm_builder.recognition.acoustic.tokens import AcousticTokens
 from lm_builder.recognition.search.decoder import Decoder
