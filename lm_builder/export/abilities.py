@@ -57,6 +57,12 @@ def abilities_of(target: str, tokens: AcousticTokens | None = None) -> Abilities
     if target not in TARGETS:
         raise InputError(f"unknown target {target!r}; {nearest(target, TARGETS)}")
     abilities = TARGETS[target]
+    if tokens and tokens.marks_word_starts and not tokens.has_pieces:
+        raise InputError(
+            "holds byte-level or WordPiece tokens, which no export can spell with; use "
+            "`lm-builder decode`, which takes them",
+            tokens.path,
+        )
     if tokens is None or abilities.whole_words:
         return abilities
     if target == "kaldi":

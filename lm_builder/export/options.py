@@ -7,7 +7,8 @@ from typing import Any
 from corpora.reserved import UNKNOWN
 from corpora.support.errors import InputError
 from lm_builder.ngram.formats.kenlm.layout import BinaryFormat, Structure
-from lm_builder.recognition.acoustic.tokens import AcousticTokens, read_tokens
+from lm_builder.recognition.acoustic.tokens import AcousticTokens, GivenTokens, read_tokens
+from lm_builder.recognition.pronunciations.lexicon_file import LexiconSource
 from lm_builder.recognition.tuning import Weights
 
 
@@ -16,9 +17,10 @@ class ExportOptions:
     """Each is the option of `lm-builder export` with the same name."""
 
     tokens: AcousticTokens | None = None
-    lexicon: Path | None = None
+    """Anything else that `read_tokens` takes is read with it."""
+    lexicon: LexiconSource | None = None
     lexicon_free: bool = False
-    phones: Path | None = None
+    phones: Path | str | None = None
     silence_phone: str = "SIL"
     unk: str = UNKNOWN
     no_unk: bool = False
@@ -28,15 +30,24 @@ class ExportOptions:
     quantize: int | None = None
     memory: str | None = None
 
+    def __post_init__(self) -> None:
+        if self.tokens is not None:
+            object.__setattr__(self, "tokens", read_tokens(self.tokens))
+
     @classmethod
     def given(
-        cls, tokens: Path | str | None = None, blank: str | None = None, **options: Any
+        cls,
+        tokens: GivenTokens | None = None,
+        blank: str | None = None,
+        tokens_language: str | None = None,
+        **options: Any,
     ) -> "ExportOptions":
         """The options as the command takes them: tokens in a file, and `None` for a default."""
-        if blank is not None and tokens is None:
-            raise InputError("--blank names one of the --tokens; give them too")
+        if tokens is None and (blank is not None or tokens_language is not None):
+            raise InputError("--blank and --tokens-language describe the --tokens; give them too")
         stated = {name: value for name, value in options.items() if value is not None}
-        return cls(None if tokens is None else read_tokens(tokens, blank), **stated)
+        read = None if tokens is None else read_tokens(tokens, blank, tokens_language)
+        return cls(read, **stated)
 
     @property
     def weights(self) -> Weights:

@@ -58,7 +58,8 @@ def export_model(
 ) -> ExportRecord:
     """Write a folder for a decoder, whole or not at all."""
     folder, options = Path(folder), options or ExportOptions()
-    inputs = [model.path, options.tokens and options.tokens.path, options.lexicon, options.phones]
+    given = [options.tokens and options.tokens.path, options.lexicon, options.phones]
+    inputs = [model.path, *model.other_paths, *given]
     check_outputs([folder], inputs, beside_inputs=True)
     _check_options(target, options)
     earlier = _earlier_files(folder, target)
@@ -100,7 +101,7 @@ def loaded_bytes(model: Model, target: str, options: ExportOptions | None = None
 
 
 def _check_options(target: str, options: ExportOptions) -> None:
-    accepted = ("tokens", *abilities_of(target).options)
+    accepted = ("tokens", *abilities_of(target, options.tokens).options)
     for option in fields(options):
         if getattr(options, option.name) != option.default and option.name not in accepted:
             raise InputError(f"{target} takes no --{option.name.replace('_', '-')}; leave it out")

@@ -18,9 +18,7 @@ from lm_builder.cli.options import (
 from lm_builder.cli.recognition.decoding_options import (
     TOKENS_HELP,
     BlankOption,
-    InsertionPenaltyOption,
     LexiconOption,
-    LmWeightOption,
 )
 
 app = new_app()
@@ -37,6 +35,9 @@ def export(
     ],
     output: Annotated[Path, typer.Option("--output", "-o", help="The folder to write.")],
     tokens: Annotated[Path | None, typer.Option(help=TOKENS_HELP)] = None,
+    tokens_language: Annotated[
+        str | None, typer.Option(help="Which language of an MMS vocab.json, such as hun.")
+    ] = None,
     blank: BlankOption = None,
     lexicon: LexiconOption = None,
     lexicon_free: Annotated[
@@ -59,8 +60,13 @@ def export(
     memory: Annotated[
         str | None, typer.Option(help="The most that a graph may take to build, such as 8G.")
     ] = None,
-    lm_weight: LmWeightOption = None,
-    insertion_penalty: InsertionPenaltyOption = None,
+    lm_weight: Annotated[
+        float | None,
+        typer.Option(help="Multiplies the LM's cost in HLG.fst or pyctcdecode; 0.5 if not given."),
+    ] = None,
+    insertion_penalty: Annotated[
+        float | None, typer.Option(help="The cost of each word in nats there; 0 if not given.")
+    ] = None,
     marking: MarkingOption = None,
     marker: MarkerOption = None,
     segmenter: SegmenterOption = None,
@@ -73,6 +79,7 @@ def export(
     options = ExportOptions.given(
         tokens,
         blank,
+        tokens_language,
         lexicon=lexicon,
         lexicon_free=lexicon_free,
         phones=phones,

@@ -6,7 +6,6 @@ from typing import Annotated
 import typer
 
 from corpora.support.files import STANDARD_STREAM
-from corpora.support.outputs import check_outputs
 from lm_builder.cli.options import (
     MarkerOption,
     MarkingOption,
@@ -43,6 +42,5 @@ def pronounce(
     from lm_builder.models.model import load_model
     from lm_builder.recognition.pronunciations import unit_lexicon
 
-    check_outputs([output, missed], [segmenter])
     loaded = load_model(model, marking_of(marking, marker, model), segmenter)
     unit_lexicon.pronounce(loaded, lexicon, output, missed=missed, min_probability=min_probability)

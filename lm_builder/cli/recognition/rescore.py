@@ -7,7 +7,6 @@ import typer
 
 from corpora.support.errors import InputError
 from corpora.support.files import STANDARD_STREAM
-from corpora.support.outputs import check_outputs
 from lm_builder.cli.options import (
     MarkerOption,
     MarkingOption,
@@ -43,6 +42,9 @@ def rescore(
         float | None,
         typer.Option(help="Multiplies the first pass's cost; 0 unless given or tuned."),
     ] = None,
+    letter_bonus: Annotated[
+        float, typer.Option(help="Taken off the cost for each letter, as in `decode`; never tuned.")
+    ] = 0.0,
     output: Annotated[Path, typer.Option("-o", "--output", help="Write here.")] = STANDARD_STREAM,
     output_format: Annotated[
         str, typer.Option(help="text or nbest; for lattices also ctm, kaldi or slf.")
@@ -86,7 +88,6 @@ def rescore(
         raise InputError("--words, --nbest, --beam, --width and --history need --format lattice")
     if layout == "lattice" and (ac_cost or lm_cost):
         raise InputError("lattices hold their own costs; leave out --ac-cost and --lm-cost")
-    check_outputs([output], [segmenter])
     marked = marking_of(marking, marker)
     loaded = load_model(model, None if model.is_dir() else marked, segmenter)
     as_lists = output_format == "text" and (lists or nbest is not None)
@@ -96,6 +97,7 @@ def rescore(
         "lm_weight": lm_weight,
         "insertion_penalty": insertion_penalty,
         "first_pass_weight": first_pass_weight,
+        "letter_bonus": letter_bonus,
         "output": output,
         "output_format": "nbest" if as_lists else output_format,
     }

@@ -1,4 +1,4 @@
-"""HLG: the graph that sherpa-onnx, kaldi-decoder and k2 search a CTC model's output in."""
+"""HLG: the graph that sherpa-onnx and kaldi-decoder search a CTC model's output in."""
 
 import tempfile
 from pathlib import Path

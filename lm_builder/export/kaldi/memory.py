@@ -9,7 +9,7 @@ from lm_builder.export.lexicon import Lexicon
 from lm_builder.ngram.model import NgramModel
 from lm_builder.pipeline.engine.workers import available_memory
 
-# Fitted to the peaks that benchmarks/export_graphs.py measures, with room to spare.
+# Fitted to the peaks that benchmarks/export_decoders.py measures, with room to spare.
 _BASE = 250 << 20
 _GRAMMAR_BYTES_FOR_NGRAM = 130
 _BYTES_FOR_COMPOSED_ARC = 180

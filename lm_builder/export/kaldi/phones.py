@@ -36,9 +36,9 @@ class PhoneTable:
         return cls(symbols, silence)
 
     @classmethod
-    def read(cls, path: Path, silence: str) -> "PhoneTable":
+    def read(cls, path: Path | str, silence: str) -> "PhoneTable":
         """The table of a trained acoustic model, whose ids L must use."""
-        table = cls(read_tokens(path).symbols, silence, path)
+        table = cls(read_tokens(path).symbols, silence, Path(path))
         if table.symbols[0] != "<eps>":
             raise InputError("does not start with <eps> 0; give a Kaldi phones.txt", path)
         if silence not in table.symbols:

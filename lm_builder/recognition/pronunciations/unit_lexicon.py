@@ -72,7 +72,7 @@ def pronounce(
     words that they cannot rebuild. A pronunciation below `min_probability` is dropped, unless it
     is the unit's best or a frequent word needs it.
     """
-    check_outputs([output, missed], [model.path, lexicon])
+    check_outputs([output, missed], [model.path, *model.other_paths, lexicon])
     if not 0 <= min_probability <= 1:
         raise InputError(f"the least probability is {min_probability}; give one from 0 to 1")
     source = lexicon_lines(lexicon)

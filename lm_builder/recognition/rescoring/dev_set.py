@@ -27,13 +27,17 @@ _LARGE_GAIN = 0.25
 
 
 class GivenWeights(dict[str, float | None]):
-    """The weights by name. `None` stands for one that is to be tuned, or else is 0."""
+    """The weights by name. `None` stands for one that is to be tuned, or else is 0.
+
+    A letter bonus is never tuned, and is listed only if there is one.
+    """
 
     def __init__(
         self,
         lm_weight: float | None,
         insertion_penalty: float | None,
         first_pass_weight: float | None,
+        letter_bonus: float | None,
         has_dev: bool,
     ):
         super().__init__(
@@ -41,6 +45,8 @@ class GivenWeights(dict[str, float | None]):
             insertion_penalty=insertion_penalty,
             first_pass_weight=first_pass_weight,
         )
+        if letter_bonus:
+            self["letter_bonus"] = letter_bonus
         if lm_weight is None and not has_dev:
             raise InputError(
                 "no one LM weight suits every recognizer, and a wrong one adds errors; tune the "
@@ -86,7 +92,9 @@ class DevSet:
         """The best weights for some dev utterances."""
         lists = [self._lists[name] for name in names]
         if any(np.ptp(listed.errors) for listed in lists):
-            return fit_weights(lists, given)
+            # The letters are the last column, and count only if they have a weight.
+            used = [ScoredList(costs[:, : 1 + len(given)], errors) for costs, errors in lists]
+            return fit_weights(used, given)
         if given["lm_weight"] is None:
             raise InputError(
                 "too few of these utterances have both better and worse hypotheses to tune the "
@@ -120,5 +128,6 @@ class DevSet:
 
 
 def weighted(terms: Floats, weights: Weights) -> Floats:
-    """The whole cost of each row of acoustic cost, LM cost, words and first-pass cost."""
-    return terms @ np.array([1, *weights.as_json().values()])
+    """The whole cost of each row of acoustic cost, LM cost, words, first-pass cost and letters."""
+    first_pass, bonus = weights.first_pass_weight or 0, weights.letter_bonus or 0
+    return terms @ np.array([1, weights.lm_weight, weights.insertion_penalty, first_pass, -bonus])

@@ -48,6 +48,7 @@ def rescore_lattices(
     lm_weight: float | None = None,
     insertion_penalty: float | None = None,
     first_pass_weight: float | None = None,
+    letter_bonus: float = 0.0,
     nbest: int | None = None,
     pruning: Pruning | None = None,
     frame_shift: float = FRAME_SHIFT,
@@ -57,10 +58,10 @@ def rescore_lattices(
     """Each utterance's `nbest` best word sequences: one unless lists are written, and then ten.
 
     `lattices` is a Kaldi text archive, HTK SLF or a folder of either, or their lines. The first
-    pass speaks through its graph costs. A weight that is given stays fixed; the others are tuned
-    if there is a dev reference. `output` gets `text`, `nbest`, `ctm`, `kaldi` or `slf`.
+    pass speaks through its graph costs. A weight that is given stays fixed; those that are `None`
+    are tuned if there is a dev reference. `output` gets `text`, `nbest`, `ctm`, `kaldi` or `slf`.
     """
-    check_outputs([output], [model.path, lattices, words, dev_reference])
+    check_outputs([output], [model.path, *model.other_paths, lattices, words, dev_reference])
     if output_format != "slf":
         check_output_file(output, [])
     check_output_format(output_format)
@@ -68,7 +69,8 @@ def rescore_lattices(
         nbest = _LISTED if output_format == "nbest" else 1
     if not 1 <= nbest <= MAX_NBEST:
         raise InputError(f"the lists' length is {nbest}; give one from 1 to {MAX_NBEST:,}")
-    given = GivenWeights(lm_weight, insertion_penalty, first_pass_weight, dev_reference is not None)
+    tuned = dev_reference is not None
+    given = GivenWeights(lm_weight, insertion_penalty, first_pass_weight, letter_bonus, tuned)
     read = read_lattices(lattices, words, frame_shift)
     if output_format == "ctm":
         check_times(read)

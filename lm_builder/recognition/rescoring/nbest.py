@@ -47,6 +47,7 @@ def rescore_nbest(
     lm_weight: float | None = None,
     insertion_penalty: float | None = None,
     first_pass_weight: float | None = None,
+    letter_bonus: float = 0.0,
     output: Path | str | None = None,
     output_format: str = "text",
 ) -> dict[str, list[Hypothesis]]:
@@ -54,14 +55,15 @@ def rescore_nbest(
 
     The lists and the costs are files, or dicts from each utterance to a list in order of rank.
     The first pass speaks through its LM costs or, without them, through the logarithm of each
-    rank. A weight that is given stays fixed; the others are tuned if there is a dev reference.
+    rank. A given weight stays fixed; those that are `None` are tuned if there is a dev reference.
     `output` gets the best words (`text`), or the lists under their new ranks (`nbest`).
     """
-    check_output_file(output, [model.path, nbest, acoustic_costs, first_pass_costs, dev_reference])
+    inputs = [nbest, acoustic_costs, first_pass_costs, dev_reference]
+    check_output_file(output, [model.path, *model.other_paths, *inputs])
     if output_format not in ("text", "nbest"):
         raise InputError(f"n-best lists give text or nbest, not {output_format!r:.40}")
     tuned = dev_reference is not None
-    given = GivenWeights(lm_weight, insertion_penalty, first_pass_weight, tuned)
+    given = GivenWeights(lm_weight, insertion_penalty, first_pass_weight, letter_bonus, tuned)
     if acoustic_costs is None and first_pass_weight is None and not tuned:
         raise InputError(
             "the model would choose with no regard to the audio; give --ac-cost, or let the first "
@@ -79,8 +81,9 @@ def rescore_nbest(
     acoustic = 0 * ranks if acoustic_costs is None else _read_costs(acoustic_costs, names)
     first_pass = ranks if first_pass_costs is None else _read_costs(first_pass_costs, names)
     lengths = [len(words[name]) for name in names]
+    letters = [sum(map(len, words[name])) for name in names]
     table = np.column_stack(
-        [acoustic, _lm_costs(model, transcripts, words, names), lengths, first_pass]
+        [acoustic, _lm_costs(model, transcripts, words, names), lengths, first_pass, letters]
     )
     ends = offsets_of(list(map(len, lists.values())))[1:-1]
     terms = dict(zip(lists, np.split(table, ends), strict=True))

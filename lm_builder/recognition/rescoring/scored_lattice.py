@@ -58,10 +58,11 @@ class ScoredLattice:
 
     @cached_property
     def terms(self) -> Floats:
-        """For each arc, its acoustic cost, LM cost, words begun and first-pass cost."""
+        """For each arc, its acoustic cost, LM cost, words begun, first-pass cost and letters."""
         arcs = self.source.arcs
         acoustic, graph = arcs.acoustic_costs[self.origins], arcs.graph_costs[self.origins]
-        return np.column_stack([acoustic, self.lm_costs, self.tokens & 1, graph])
+        letters = self.spelling.letters[self.tokens >> 1]
+        return np.column_stack([acoustic, self.lm_costs, self.tokens & 1, graph, letters])
 
     def costs(self, weights: Weights) -> Floats:
         """The whole cost of each arc."""

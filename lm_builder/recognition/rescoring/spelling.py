@@ -40,6 +40,8 @@ class Spelling(Automaton):
             texts = [units.strip(GAP) or text.encode() for units, text in spelled][len(RESERVED) :]
         texts = [b"" if filler else text for text, filler in zip(texts, self.fillers, strict=True)]
         self.spoken = np.array(list(map(bool, texts)))
+        # A unit may be one byte of a letter, so count the bytes that begin one.
+        self.letters = np.array([sum(byte >> 6 != 0b10 for byte in text) for text in texts])
         self.pieces = [gap + text for text in texts for gap in (b"", b" ")]
         """What each token adds to a text."""
         if marking:

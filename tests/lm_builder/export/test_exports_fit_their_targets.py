@@ -128,6 +128,12 @@ def test_a_few_units_that_cannot_be_spelled_are_left_out_and_listed(
     assert "Left out" in messages()
 
 
+def test_tokens_and_a_lexicon_may_be_given_in_memory(make_model, tmp_path):
+    options = ExportOptions(["<blk>", "|", "T", "UW"], {"two": ["T UW"]})
+    export_model(make_model("left", ["two"], whole_words=True), "flashlight", tmp_path, options)
+    assert (tmp_path / "lexicon.txt").read_text() == "two\tT UW |\n"
+
+
 def test_an_accent_may_be_a_token_of_its_own(make_model, tmp_path):
     tokens = AcousticTokens(("<pad>", "|", "\u0301", *"haz"))
     export_model(make_model("right", ["ház"]), "flashlight", tmp_path, ExportOptions(tokens))
@@ -154,6 +160,8 @@ def with_tokens(symbols):
             "no unit",
         ),
         ({"sentences": ["a A"], "whole_words": True}, "pyctcdecode", with_tokens("|a"), "both"),
+        ({"whole_words": True}, "pyctcdecode", with_tokens(["Ġa", "b"]), "byte-level"),
+        ({}, "kaldi", with_tokens(["a", "##a", "##b"]), "WordPiece"),
         ({}, "arpa", ExportOptions(unk="ház"), "--unk"),
         ({}, "kaldi", ExportOptions(unk="two words"), "--unk"),
         ({}, "nemo", ExportOptions(lexicon_free=True), "takes no --lexicon-free"),

@@ -2,7 +2,18 @@ from pathlib import Path
 
 import pytest
 
-from lm_builder import ExportOptions, InputError, export_model, load_model, run, word_error_rate
+from lm_builder import (
+    ExportOptions,
+    InputError,
+    export_model,
+    load_model,
+    pronounce,
+    rescore_lattices,
+    rescore_nbest,
+    run,
+    train_segmenter,
+    word_error_rate,
+)
 
 
 def test_an_export_replaces_only_its_own_unedited_files(recipe_for, tmp_path):
@@ -27,6 +38,24 @@ def test_an_export_does_not_replace_what_it_reads(make_model, letters, tmp_path)
     with pytest.raises(InputError, match="also an input"):
         export_model(make_model(), "kaldi", lang, ExportOptions(phones=lang / "phones.txt"))
     assert {path: path.read_bytes() for path in tmp_path.rglob("*.*")} == before
+
+
+def test_a_bare_models_segmenter_is_never_written_over(make_model, tmp_path):
+    export_model(make_model(), "arpa", tmp_path / "arpa")
+    segmenter = tmp_path / "segmenter"
+    train_segmenter("char", ["a ház"], output=segmenter)
+    model, inside = (
+        load_model(tmp_path / "arpa/lm.arpa", None, segmenter),
+        next(segmenter.iterdir()),
+    )
+    for call in (
+        lambda: export_model(model, "kenlm", segmenter),
+        lambda: pronounce(model, {"a": ["a"]}, inside),
+        lambda: rescore_nbest(model, {"u": ["a"]}, lm_weight=1, first_pass_weight=1, output=inside),
+        lambda: rescore_lattices(model, ["u", "0 1 a 1,1,", "1", ""], lm_weight=1, output=inside),
+    ):
+        with pytest.raises(InputError, match="an input"):
+            call()
 
 
 def test_an_export_that_was_stopped_halfway_can_be_repeated(make_model, monkeypatch, tmp_path):

@@ -15,7 +15,12 @@ from segmentation.units.marking import STYLES, Marking
 
 WORDS = ["a", "ház", "Házak", "kert", "áll", "lakik", "xyz", "<unk>", "<sil>", "<eps>", "a,bank"]
 MORPHS = ["a", "ház", "ak", "kert", "ben", "lak", "ik"]
-WEIGHTS = {"lm_weight": 1.5, "insertion_penalty": 0.7, "first_pass_weight": 0.4}
+WEIGHTS = {
+    "lm_weight": 1.5,
+    "insertion_penalty": 0.7,
+    "first_pass_weight": 0.4,
+    "letter_bonus": 1.1,
+}
 TINY = {"embedding": 16, "width": 32, "layers": 2, "epochs": 1}
 
 
@@ -57,6 +62,7 @@ def ranked(model, arcs, marking=None):
         cost
         - WEIGHTS["lm_weight"] * math.log(10) * score
         + WEIGHTS["insertion_penalty"] * len(said)
+        - WEIGHTS["letter_bonus"] * len("".join(said))
         for (_, cost), said, score in zip(paths, words, scores, strict=True)
     ]
     return list(dict.fromkeys(" ".join(said) for _, said in sorted(zip(costs, words, strict=True))))

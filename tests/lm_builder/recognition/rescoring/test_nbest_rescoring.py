@@ -43,6 +43,16 @@ def test_lists_in_any_marking_are_ranked_by_the_weighted_sum(style, model, write
             assert best(found) == {"u": words}
 
 
+def test_a_letter_bonus_counts_letters_and_stays_fixed_in_tuning(model_path, messages):
+    model, nbest = load_model(model_path), {name: ["a h áz", "a házak"] for name in "xyz"}
+    options = {"acoustic_costs": {name: [0, 10] for name in nbest}, "lm_weight": 0}
+    assert best(rescore_nbest(model, nbest, letter_bonus=4.9, **options))["z"] == "a h áz"
+    assert best(rescore_nbest(model, nbest, letter_bonus=5.1, **options))["z"] == "a házak"
+    options |= {"insertion_penalty": 0, "dev_reference": {"x": "a házak", "y": "a házak"}}
+    assert best(rescore_nbest(model, nbest, letter_bonus=9, **options))["z"] == "a házak"
+    assert "--letter-bonus 9" in messages()
+
+
 def test_a_bare_model_scores_the_units_as_they_are(make_model):
     nbest, options = {"u": ["a ház ban", "a ház +ban"]}, {"lm_weight": 1, "first_pass_weight": 0}
     found = rescore_nbest(make_model(), nbest, marking=Marking(), **options)
