@@ -44,9 +44,8 @@ def read_lexicon(path: Source) -> list[Listed]:
     rows = list(_rows(path))
     if not rows:
         raise InputError("the lexicon is empty; give lines of a word and its phones", path)
-    all_weighted = all(
-        len(fields) > 2 and (fields[1] == "1" or _IS_FRACTION(fields[1])) for _, fields in rows
-    )
+    weighted = [fields[2:] for _, fields in rows if _starts_with_number(fields[1:])]
+    is_weighted, weighted_phones = 2 * len(weighted) > len(rows), set().union(*weighted)
     phones_used = {phone for _, fields in rows if "#" not in fields for phone in fields[1:]}
     misplaced = {phone for phone in phones_used if _IS_FRACTION(phone.strip('"'))}
     entries = []
@@ -57,11 +56,18 @@ def read_lexicon(path: Source) -> list[Listed]:
                 continue
         word, *phones = fields
         probability = 1.0
-        if phones and (all_weighted or _IS_FRACTION(phones[0])):
+        if (is_weighted and _starts_with_number(phones)) or (phones and _IS_FRACTION(phones[0])):
             probability = _probability(phones.pop(0), path, line)
             # Kaldi and the Montreal Forced Aligner may add probabilities of silence.
             while phones and _IS_FRACTION(phones[0]):
                 del phones[0]
+        elif is_weighted and len(phones) > 1 and phones[0] not in weighted_phones:
+            raise InputError(
+                f"most lines have a probability where this one has {phones[0]!r:.40}; give a "
+                "number such as 1.0",
+                path,
+                line,
+            )
         if not phones or not misplaced.isdisjoint(phones):
             raise InputError(
                 "expected a word, perhaps a probability, and phones, parted by spaces or tabs, not "
@@ -71,6 +77,11 @@ def read_lexicon(path: Source) -> list[Listed]:
             )
         entries.append(Listed(_VARIANT_NUMBER.sub("", word), tuple(phones), probability, line))
     return entries
+
+
+def _starts_with_number(fields: Sequence[str]) -> bool:
+    """Spreadsheets write 1.0 as 1."""
+    return len(fields) > 1 and (fields[0] == "1" or bool(_IS_FRACTION(fields[0])))
 
 
 def _rows(path: Source) -> Iterator[tuple[int, list[str]]]:

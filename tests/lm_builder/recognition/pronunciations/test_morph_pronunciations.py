@@ -162,9 +162,11 @@ def test_lexicons_are_read_as_tools_write_them(text, write):
     assert entries == [("ház", ("h", "aː", "z"), 1), ("ház", ("h", "aː", "s"), 1)]
 
 
-def test_a_digit_is_a_phone_unless_every_line_has_a_probability():
-    entries = read_lexicon(lexicon_lines({"öt": ["2 t"], "ы": [["1", "x"]], "a": "0.25 A"}))
-    assert [entry[1:3] for entry in entries] == [(("2", "t"), 1), (("1", "x"), 1), (("A",), 0.25)]
+def test_a_digit_is_a_phone_unless_most_lines_have_a_probability():
+    entries = read_lexicon(lexicon_lines({"öt": ["2 t"], "ы": [["1", "x"]], "a": "A"}))
+    assert [entry[1:3] for entry in entries] == [(("2", "t"), 1), (("1", "x"), 1), (("A",), 1)]
+    entries = read_lexicon(lexicon_lines(["x 1 x", "a 0.25 A", "<unk> spn"]))
+    assert [entry[1:3] for entry in entries] == [(("x",), 1), (("A",), 0.25), (("spn",), 1)]
 
 
 @pytest.mark.parametrize(
@@ -174,6 +176,7 @@ def test_a_digit_is_a_phone_unless_every_line_has_a_probability():
         (["cat K AE T", "dog"], "line 2"),
         (["cat NaN K AE T"], "probability is NaN"),
         (['"cat" "0.5" "K AE T"'], "line 1"),
+        (["a 0.5 A", "at 1 A T", "cat #N/A K A T"], "line 3: most lines have a probability"),
         (["cat 1.5 K AE T"], "probability is 1.5"),
         (["cats /kæts/", "ships /ʃɪps/"], "part the phones by spaces"),
         (["кот k o t"], "none of the lexicon's words"),
