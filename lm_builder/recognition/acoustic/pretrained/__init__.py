@@ -1,0 +1,1 @@
+"""Acoustic models from the Hugging Face hub or from a folder."""

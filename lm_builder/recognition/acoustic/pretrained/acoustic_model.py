@@ -1,0 +1,17 @@
+"""Loading whichever kind of acoustic model a name stands for."""
+
+from pathlib import Path
+
+from corpora.support.training.devices import choose_device
+from corpora.support.training.settings import Device
+from lm_builder.recognition.acoustic.pretrained.ctc import CtcModel
+from lm_builder.recognition.acoustic.pretrained.loading import load_part
+from lm_builder.recognition.acoustic.pretrained.whisper import Whisper
+
+
+def load_acoustic_model(
+    name: Path | str, language: str | None, device: Device = "auto", batch_size: int | None = None
+) -> Whisper | CtcModel:
+    """A model from the hub or from a folder. Any but a Whisper is taken for a CTC model."""
+    kind = Whisper if load_part("AutoConfig", str(name)).model_type == "whisper" else CtcModel
+    return kind(str(name), choose_device(device), language, batch_size)
