@@ -60,6 +60,9 @@ def transcribe(
     batch_size: Annotated[
         int | None, typer.Option(help="Windows of audio at once; lower it to save memory.")
     ] = None,
+    float32: Annotated[
+        bool, typer.Option("--float32", help="Compute in 32 bits even where 16 are faster.")
+    ] = False,
     marking: MarkingOption = None,
     marker: MarkerOption = None,
     segmenter: SegmenterOption = None,
@@ -80,6 +83,7 @@ def transcribe(
         hotwords=hotwords,
         device=cast("Device", device),
         batch_size=batch_size,
+        float32=float32,
     )
     recognised = transcriber.each(
         audio, dev_audio=dev_audio, dev_reference=dev_reference, save_weights=save_weights

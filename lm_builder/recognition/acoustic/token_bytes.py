@@ -38,7 +38,9 @@ class TokenBytes(dict[int, bytes]):
             return bytes.fromhex(byte[1])
         if self._is_byte_level:
             text = token.replace(_WORD_END, "Ġ") if self._marks_ends else token
-            return str(token).encode() if added else str(text).translate(_TO_BYTES).encode("latin-1")
+            return (
+                str(token).encode() if added else str(text).translate(_TO_BYTES).encode("latin-1")
+            )
         if self._marks_ends:
             return str(token).replace(_WORD_END, " ").encode()
         # Only after another token does a tokenizer show whether this one starts a word.

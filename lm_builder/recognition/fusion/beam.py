@@ -145,7 +145,9 @@ class Beam:
         return Path(total, (*path.tokens, token), path.written + piece, heard, text)
 
     def _floor(self, best_totals: Sequence[float]) -> float:
-        return max(best_totals[0] - _WIDTH, best_totals[-1] if len(best_totals) == self._size else -inf)
+        return max(
+            best_totals[0] - _WIDTH, best_totals[-1] if len(best_totals) == self._size else -inf
+        )
 
     def _may_go_on(self, path: Path) -> bool:
         if len(path.tokens) < self._most_tokens and loop_start(path.tokens) is None:

@@ -70,7 +70,9 @@ class FusionProcessor:
             else scorer.extended(text, self._token_bytes[token]).score
             for token in tokens
         ]
-        gains = [score.weighted(self.weights) - text.score.weighted(self.weights) for score in scores]
+        gains = [
+            score.weighted(self.weights) - text.score.weighted(self.weights) for score in scores
+        ]
         # The recognizer alone decides when to stop: the end and timestamps gain no more than its
         # favourite does, and where the end is its favourite, nothing gains more than that.
         if tokens[0] in self._ends:

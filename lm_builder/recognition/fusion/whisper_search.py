@@ -50,7 +50,9 @@ def search_recordings(
     def hear(windows: list[Window]) -> list[Lists]:
         return _search_windows(whisper, [_Task(window, searches) for window in windows])
 
-    for name, parts in hear_in_batches(recordings, hear, whisper.window_seconds, whisper.batch_size):
+    for name, parts in hear_in_batches(
+        recordings, hear, whisper.window_seconds, whisper.batch_size
+    ):
         if isinstance(parts, InputError):
             yield name, parts
         else:
@@ -125,7 +127,9 @@ def _read_prompt(whisper: Whisper, steps: WhisperSteps, tasks: list[_Task]) -> T
     odds = steps.logits(steps.step([[(0, whisper.start)]] * len(tasks))).softmax(-1)
     for task, no_speech in zip(tasks, odds[:, whisper.no_speech].tolist(), strict=True):
         task.may_be_silent = no_speech > _NO_SPEECH
-        most = min(whisper.most_tokens, _SPARE_TOKENS + int(_TOKENS_PER_SECOND * task.window.seconds))
+        most = min(
+            whisper.most_tokens, _SPARE_TOKENS + int(_TOKENS_PER_SECOND * task.window.seconds)
+        )
         for scorer, weights, size in task.searches:
             if task.may_be_silent:
                 scorer, weights = WrittenScorer(None), NO_MODEL
@@ -138,7 +142,9 @@ def _read_prompt(whisper: Whisper, steps: WhisperSteps, tasks: list[_Task]) -> T
 
 def _options(whisper: Whisper, logits: Tensor, count: int) -> Iterator[Options]:
     logits[:, whisper.end + 1 :] = -torch.inf
-    scores, tokens = logits.index_fill_(1, whisper.suppressed, -torch.inf).log_softmax(-1).topk(count)
+    scores, tokens = (
+        logits.index_fill_(1, whisper.suppressed, -torch.inf).log_softmax(-1).topk(count)
+    )
     for row in zip(tokens.tolist(), scores.tolist(), strict=True):
         yield dict(zip(*row, strict=True))
 
@@ -161,7 +167,9 @@ def _hypotheses(whisper: Whisper, steps: WhisperSteps, place: int, task: _Task) 
         paths = beam.results()[: 1 if task.may_be_silent else None]
         is_unsure = beam.has_failed or paths[0].heard / (len(paths[0].tokens) + 1) < _UNSURE
         is_silent = task.may_be_silent and is_unsure
-        lists.append([_nothing(search)] if is_silent else [hypothesis(one, search) for one in paths])
+        lists.append(
+            [_nothing(search)] if is_silent else [hypothesis(one, search) for one in paths]
+        )
     return lists
 
 
@@ -174,7 +182,9 @@ def _joined(parts: Sequence[list[Hypothesis]], search: Search) -> list[Hypothesi
     if len(parts) == 1:
         return parts[0]
     # Halves are joined, so that the words of a long recording are not copied for each window.
-    halves = [_joined(half, search) for half in (parts[: len(parts) // 2], parts[len(parts) // 2 :])]
+    halves = [
+        _joined(half, search) for half in (parts[: len(parts) // 2], parts[len(parts) // 2 :])
+    ]
     pairs = sorted(product(*halves), key=lambda two: sum(one.cost(search.weights) for one in two))
     return [
         Hypothesis(

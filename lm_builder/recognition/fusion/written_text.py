@@ -100,7 +100,9 @@ class WrittenScorer:
 
     def score(self, text: str | bytes) -> Score:
         """The score of a whole text."""
-        return self.ended(self.extended(Written(), text.encode() if isinstance(text, str) else text))
+        return self.ended(
+            self.extended(Written(), text.encode() if isinstance(text, str) else text)
+        )
 
     def _after(self, before: _Words, words: tuple[str, ...]) -> _Words:
         for word in words:

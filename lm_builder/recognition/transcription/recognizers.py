@@ -77,7 +77,9 @@ class WhisperRecognizer(Recognizer[list[Hypothesis]]):
     def searches(self, weights: Weights | None) -> list[Search]:
         """One search; or for tuning, several that span the likely weights and share the network."""
         spread = [
-            weights_from(self._given, weights_from({"lm_weight": scale * DEFAULT_WEIGHTS.lm_weight}))
+            weights_from(
+                self._given, weights_from({"lm_weight": scale * DEFAULT_WEIGHTS.lm_weight})
+            )
             for scale in _TUNING_SCALES
         ]
         tried = [weights] if weights else dict.fromkeys(spread)

@@ -63,8 +63,12 @@ class Transcriber:
         hotwords: GivenHotwords = None,
         device: Device = "auto",
         batch_size: int | None = None,
+        float32: bool = False,
     ):
-        for name, size, most in ("beams", beams, _MOST_BEAMS), ("batch_size", batch_size, _LARGEST_BATCH):
+        for name, size, most in (
+            ("beams", beams, _MOST_BEAMS),
+            ("batch_size", batch_size, _LARGEST_BATCH),
+        ):
             if size is not None and not 1 <= size <= most:
                 raise InputError(f"{name} is {size}; give a number from 1 to {most}")
         if device not in get_args(Device):
@@ -78,7 +82,13 @@ class Transcriber:
         self.model = model if isinstance(model, Model) else load_model(model)
         self._hotwords = read_hotwords(hotwords, None)
         self._normalizer = self.model.normalizer or Normalizer()
-        self._acoustic = acoustic, language or self._normalizer.language, device, batch_size
+        self._acoustic = (
+            acoustic,
+            language or self._normalizer.language,
+            device,
+            batch_size,
+            float32,
+        )
         self._beams = beams
         self.failures: dict[str, str] = {}
         """Why each recording of the last call that could not be read was left out."""
@@ -128,7 +138,9 @@ class Transcriber:
             log.info(f"Using {self.weights}")
         if save_weights:
             self._save()
-        fresh = self.recognizer.hear([one for one in recordings if one.name not in known], self.weights)
+        fresh = self.recognizer.hear(
+            [one for one in recordings if one.name not in known], self.weights
+        )
         for recording in recordings:
             heard, weights = known.pop(recording.name, None) or (next(fresh)[1], self.weights)
             if isinstance(heard, InputError):

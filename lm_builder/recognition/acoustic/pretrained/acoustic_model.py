@@ -10,8 +10,12 @@ from lm_builder.recognition.acoustic.pretrained.whisper import Whisper
 
 
 def load_acoustic_model(
-    name: Path | str, language: str | None, device: Device = "auto", batch_size: int | None = None
+    name: Path | str,
+    language: str | None,
+    device: Device = "auto",
+    batch_size: int | None = None,
+    float32: bool = False,
 ) -> Whisper | CtcModel:
     """A model from the hub or from a folder. Any but a Whisper is taken for a CTC model."""
     kind = Whisper if load_part("AutoConfig", str(name)).model_type == "whisper" else CtcModel
-    return kind(str(name), choose_device(device), language, batch_size)
+    return kind(str(name), choose_device(device), language, batch_size, float32)

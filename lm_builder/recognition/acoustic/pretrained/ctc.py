@@ -31,12 +31,18 @@ class CtcModel:
     """The network with its tokens."""
 
     def __init__(
-        self, name: str, device: torch.device, language: str | None, batch_size: int | None = None
+        self,
+        name: str,
+        device: torch.device,
+        language: str | None,
+        batch_size: int | None,
+        float32: bool,
     ):
         self.name = lasting_name(name)
         self._features, tokenizer = load_features(name), load_part("AutoTokenizer", name)
         adapter = _adapter_for(tokenizer, language, name)
-        self._network = load_network("AutoModelForCTC", name, device, **adapter)
+        number_type = torch.float32 if float32 or device.type == "cpu" else torch.float16
+        self._network = load_network("AutoModelForCTC", name, device, number_type, **adapter)
         symbols = tokenizer.convert_ids_to_tokens(list(range(len(tokenizer))))
         symbols = symbols[: self._network.config.vocab_size]
         separator = getattr(tokenizer, "word_delimiter_token", None)

@@ -34,9 +34,10 @@ def load_part(kind: str, name: str, **options: Any) -> Any:
         ) from error
 
 
-def load_network(kind: str, name: str, device: torch.device, **options: Any) -> Any:
-    """A network that is ready to run: in float16 on a GPU, and in float32 on a CPU."""
-    number_type = torch.float16 if device.type == "cuda" else torch.float32
+def load_network(
+    kind: str, name: str, device: torch.device, number_type: torch.dtype, **options: Any
+) -> Any:
+    """A network that is ready to run."""
     network, loading = load_part(
         kind, name, dtype=number_type, weights_only=True, output_loading_info=True, **options
     )

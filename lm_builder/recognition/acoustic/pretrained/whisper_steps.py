@@ -9,8 +9,8 @@ from typing import Any
 
 import torch
 from torch import Tensor
-from torch.nn import functional
 
+from lm_builder.recognition.acoustic.pretrained.fast_layers import attend
 from lm_builder.recognition.acoustic.pretrained.whisper import Whisper
 
 _FIRST_SLOTS = 64
@@ -56,8 +56,8 @@ class WhisperSteps:
             grid = rows.new_zeros((len(extensions) * widest, rows.shape[1]))
             return self._by_head(grid.index_copy_(0, places, rows).unflatten(0, (-1, widest)))
 
-        def attend(part: Any, query: Tensor, memory: Tensor, mask: Tensor | None) -> Any:
-            found = functional.scaled_dot_product_attention(padded(query), *memory, mask)
+        def attended(part: Any, query: Tensor, memory: Tensor, mask: Tensor | None) -> Any:
+            found = attend(padded(query), memory[0], memory[1], mask)
             return part.out_proj(found.transpose(1, 2).flatten(2).flatten(0, 1)[places])
 
         for number, layer in enumerate(self._decoder.layers):
@@ -65,10 +65,10 @@ class WhisperSteps:
             text = self._text[number, :, : len(extensions), :, : slots.stop]
             text[0, :, :, slots] = padded(own.k_proj(normed))
             text[1, :, :, slots] = padded(own.v_proj(normed))
-            hidden += attend(own, own.q_proj(normed), text, mask)
+            hidden += attended(own, own.q_proj(normed), text, mask)
             query = layer.encoder_attn.q_proj(layer.encoder_attn_layer_norm(hidden))
             audio = self._audio[number, :, : len(extensions)]
-            hidden += attend(layer.encoder_attn, query, audio, None)
+            hidden += attended(layer.encoder_attn, query, audio, None)
             hidden += layer.fc2(layer.activation_fn(layer.fc1(layer.final_layer_norm(hidden))))
             if heads := self._whisper.alignment_heads[number]:
                 queries.append(query.unflatten(1, (self._heads, -1))[:, heads])
@@ -78,7 +78,8 @@ class WhisperSteps:
 
     def logits(self, states: Tensor) -> Tensor:
         """The scores of the next token, for rows that `step` returned."""
-        return functional.linear(states, self._whisper.network.proj_out.weight).float()
+        logits: Tensor = self._whisper.network.proj_out(states).float()
+        return logits
 
     def attention(self, window: int, rows: Sequence[tuple[int, int]], frames: int) -> Tensor:
         """Where the alignment heads listened, as (heads, rows, frames). A row has its step first."""
