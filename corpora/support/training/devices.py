@@ -39,12 +39,13 @@ def training_precision(device: torch.device, cpu_bfloat16: bool) -> torch.autoca
     if device.type == "cuda":
         native = torch.cuda.is_bf16_supported(including_emulation=False)
     else:
-        native = cpu_bfloat16 and _cpu_has_bfloat16()
+        native = cpu_bfloat16 and cpu_has_bfloat16()
     return torch.autocast(device.type, torch.bfloat16, enabled=native)
 
 
 @cache
-def _cpu_has_bfloat16() -> bool:
+def cpu_has_bfloat16() -> bool:
+    """Whether this CPU has instructions for it."""
     return bool(get_host_cpu_features().get("avx512bf16"))
 
 

@@ -94,7 +94,7 @@ class Beam:
 
     @property
     def has_failed(self) -> bool:
-        """Whether the best hypothesis looped or ran out of tokens, and so may have missed speech."""
+        """Whether the best hypothesis looped or ran out of tokens, and may have missed speech."""
         best = max((path.total for path in self._finished.values()), default=-inf)
         return any(path.total > best for path in self._abandoned)
 

@@ -152,7 +152,7 @@ class Transcriber:
     def _tune(
         self, dev: Sequence[Recording], reference: GivenReferences, wanted: Sequence[Recording]
     ) -> dict[str, tuple[Any, Weights]]:
-        """Returns what was heard of the wanted recordings in dev, with weights not tuned on them."""
+        """What was heard of the wanted recordings in dev, with weights not tuned on them."""
         listed = read_references(reference, normalizer=self._normalizer)
         said = with_utterances(listed, {one.name: one for one in dev}, reference)
         if self._given["lm_weight"] == 0:
@@ -206,7 +206,7 @@ def transcribe(
     sample_rate: int = SAMPLE_RATE,
     **options: Any,
 ) -> Transcription:
-    """Transcribe with a Whisper or CTC model, by hub name or folder. Options are `Transcriber`'s."""
+    """Transcribe with a Whisper or CTC model. The other options are `Transcriber`'s."""
     transcriber = Transcriber(model, acoustic, **options)
     recognised = transcriber.each(
         audio,

@@ -5,7 +5,7 @@ from pathlib import Path
 from corpora.support.training.devices import choose_device
 from corpora.support.training.settings import Device
 from lm_builder.recognition.acoustic.pretrained.ctc import CtcModel
-from lm_builder.recognition.acoustic.pretrained.loading import load_part
+from lm_builder.recognition.acoustic.pretrained.loading import is_whisper
 from lm_builder.recognition.acoustic.pretrained.whisper import Whisper
 
 
@@ -16,6 +16,6 @@ def load_acoustic_model(
     batch_size: int | None = None,
     float32: bool = False,
 ) -> Whisper | CtcModel:
-    """A model from the hub or from a folder. Any but a Whisper is taken for a CTC model."""
-    kind = Whisper if load_part("AutoConfig", str(name)).model_type == "whisper" else CtcModel
+    """A model from the hub or from a folder."""
+    kind = Whisper if is_whisper(name) else CtcModel
     return kind(str(name), choose_device(device), language, batch_size, float32)

@@ -57,6 +57,11 @@ def load_features(name: str) -> Any:
     return features
 
 
+def is_whisper(name: Path | str) -> bool:
+    """Any other model is taken for a CTC model."""
+    return bool(load_part("AutoConfig", str(name)).model_type == "whisper")
+
+
 def lasting_name(name: str) -> str:
     """One name for a model, from whichever folder it is reached."""
     return str(Path(name).resolve()) if Path(name).is_dir() else name

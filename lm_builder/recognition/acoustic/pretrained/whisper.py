@@ -99,7 +99,7 @@ class Whisper:
         return encoded
 
     def _alignment_heads(self) -> list[list[int]]:
-        """For each layer, the heads that follow the audio. A distilled model may list stale ones."""
+        """For each layer, the heads that follow the audio. Distilled models list stale ones."""
         config = self.network.config
         layers, heads = config.decoder_layers, config.decoder_attention_heads
         listed = getattr(self.network.generation_config, "alignment_heads", None)

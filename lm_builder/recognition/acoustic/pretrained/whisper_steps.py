@@ -82,7 +82,7 @@ class WhisperSteps:
         return logits
 
     def attention(self, window: int, rows: Sequence[tuple[int, int]], frames: int) -> Tensor:
-        """Where the alignment heads listened, as (heads, rows, frames). A row has its step first."""
+        """Where the alignment heads listened, as (heads, rows, frames). A row is (step, place)."""
         queries = torch.stack([self._queries[step][row] for step, row in rows], 1)
         keys = [
             self._audio[layer, 0, window, heads, :frames]
