@@ -25,6 +25,7 @@ _WIDTH = 10.0
 _END_MARGIN = 1.0
 """A text may end only where the recognizer finds the end within so many nats of its best token."""
 _LEAST_SHARE_OF_LENGTH = 0.8
+_TOKENS_OF_GRACE = 4
 _LOOP_TOKENS, _LOOP_TURNS, _LONGEST_TURN = 24, 4, 60
 _PUNCTUATION = regex.compile(r"\p{P}+(?= |$)")
 
@@ -90,7 +91,11 @@ class Beam:
         if self._finished:
             best = heapq.nlargest(self._size, self._finished.values())
             floor = self._floor([path.total for path in best])
-            self.live = [path for path in self.live if path.total > floor]
+            # A text that the recognizer likes better, token for token, is heard to its end.
+            to_beat = max(map(_mean_heard, self._finished.values()))
+            self.live = [path for path in self.live if path.total > floor] or [
+                path for path in self.live[:1] if _mean_heard(path, _TOKENS_OF_GRACE) > to_beat
+            ]
 
     @property
     def has_failed(self) -> bool:
@@ -105,7 +110,7 @@ class Beam:
             return [best._replace(tokens=best.tokens[: loop_start(best.tokens)])]
         # Every token costs something, so a sum favours a text that leaves speech out.
         finished = self._finished.values()
-        favourite = max(finished, key=lambda path: path.heard / (len(path.tokens) + 1))
+        favourite = max(finished, key=_mean_heard)
         least = _LEAST_SHARE_OF_LENGTH * len(favourite.written)
         return heapq.nlargest(self._size, (path for path in finished if len(path.written) >= least))
 
@@ -154,6 +159,10 @@ class Beam:
             return True
         self._abandoned.append(path)
         return False
+
+
+def _mean_heard(path: Path, free_tokens: int = 1) -> float:
+    return path.heard / (len(path.tokens) + free_tokens)
 
 
 @cache

@@ -38,6 +38,8 @@ def load_network(
     kind: str, name: str, device: torch.device, number_type: torch.dtype, **options: Any
 ) -> Any:
     """A network that is ready to run."""
+    # A configuration may ask for an attention kernel from the hub, which is code.
+    options |= {"attn_implementation": "eager"}
     network, loading = load_part(
         kind, name, dtype=number_type, weights_only=True, output_loading_info=True, **options
     )
