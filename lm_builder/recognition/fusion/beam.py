@@ -17,8 +17,6 @@ Options = Mapping[int, float]
 
 DEFAULT_WEIGHTS = Weights(lm_weight=0.3, letter_bonus=0.3)
 NO_MODEL = Weights(lm_weight=0.0, letter_bonus=0.0)
-CANDIDATES = 24
-"""How many of a hypothesis's likeliest tokens the model is asked about."""
 
 _WIDTH = 10.0
 """Hypotheses that lie so many nats behind are dropped."""
@@ -27,6 +25,7 @@ _END_MARGIN = 1.0
 _LEAST_SHARE_OF_LENGTH = 0.8
 _TOKENS_OF_GRACE = 4
 _LOOP_TOKENS, _LOOP_TURNS, _LONGEST_TURN = 24, 4, 60
+_LEAST_SHARE_OF_NEW, _TOKENS_BETWEEN_CHECKS = 0.4, 8
 _PUNCTUATION = regex.compile(r"\p{P}+(?= |$)")
 
 
@@ -55,7 +54,10 @@ def loop_start(tokens: Sequence[int], turns: int = _LOOP_TURNS) -> int | None:
         if tokens[-1] == tokens[-1 - period]:
             span = max(turns * period, _LOOP_TOKENS * turns // _LOOP_TURNS)
             if span <= len(tokens) and tokens[period - span :] == tokens[-span:-period]:
-                return len(tokens) - span + period
+                start = len(tokens) - span
+                while start and tokens[start - 1] == tokens[start - 1 + period]:
+                    start -= 1
+                return start + period
     return None
 
 
@@ -75,6 +77,8 @@ class Beam:
         self._token_bytes, self._end_token, self._most_tokens = token_bytes, end_token, most_tokens
         self._is_fused = any(weights.as_json().values()) or bool(scorer.hotwords)
         self._most_per_letter = max(weights.letter_bonus or 0, 0) + scorer.hotwords.most_per_letter
+        # The leader may yet have to give its advance on a hotword back.
+        self._width = _WIDTH + scorer.hotwords.most
         self.live = [Path(0.0, (), b"", 0.0, Written())]
         self._best_totals: dict[object, float] = {}
         self._finished: dict[str, Path] = {}
@@ -107,7 +111,7 @@ class Beam:
         """The whole hypotheses, best first; or else the best one, with its loop cut off."""
         if not self._finished:
             best = max(self._abandoned)
-            return [best._replace(tokens=best.tokens[: loop_start(best.tokens)])]
+            return [best._replace(tokens=best.tokens[: loop_start(best.tokens, turns=2)])]
         # Every token costs something, so a sum favours a text that leaves speech out.
         finished = self._finished.values()
         favourite = max(finished, key=_mean_heard)
@@ -122,7 +126,7 @@ class Beam:
     def _best_extensions(self, options: Mapping[Tokens, Options]) -> list[Path]:
         """The model only lowers a score, so most candidates are out before it is asked."""
         slack = max(-self._weights.insertion_penalty, 0)
-        candidates = [
+        bounds = [
             (path.total + score + slack + self._most_per_letter * _letters_in(piece), place, token)
             for place, path in enumerate(self.live)
             for token, score in options[path.tokens].items()
@@ -130,7 +134,7 @@ class Beam:
         ]
         kept: dict[object, Path] = {}
         floor = -inf
-        for bound, place, token in sorted(candidates, reverse=True):
+        for bound, place, token in sorted(bounds, reverse=True):
             if bound < floor:
                 break
             before, piece = self.live[place], self._token_bytes[token]
@@ -151,14 +155,25 @@ class Beam:
 
     def _floor(self, best_totals: Sequence[float]) -> float:
         return max(
-            best_totals[0] - _WIDTH, best_totals[-1] if len(best_totals) == self._size else -inf
+            best_totals[0] - self._width,
+            best_totals[-1] if len(best_totals) == self._size else -inf,
         )
 
     def _may_go_on(self, path: Path) -> bool:
-        if len(path.tokens) < self._most_tokens and loop_start(path.tokens) is None:
+        is_loop = loop_start(path.tokens) is not None or _rambles(path)
+        if len(path.tokens) < self._most_tokens and not is_loop:
             return True
         self._abandoned.append(path)
         return False
+
+
+def _rambles(path: Path) -> bool:
+    """Whether most of a text says again what it has said, in a loop that is not quite regular."""
+    if len(path.tokens) % _TOKENS_BETWEEN_CHECKS:
+        return False
+    words = _plain(path.written).split()
+    triples = set(zip(words, words[1:], words[2:], strict=False))
+    return len(words) >= _LOOP_TOKENS and len(triples) < _LEAST_SHARE_OF_NEW * len(words)
 
 
 def _mean_heard(path: Path, free_tokens: int = 1) -> float:

@@ -8,7 +8,8 @@ from torch import Tensor
 
 from lm_builder.models.model import Model, load_model
 from lm_builder.recognition.acoustic.token_bytes import TokenBytes
-from lm_builder.recognition.fusion.beam import CANDIDATES, Tokens, loop_start, weights_from
+from lm_builder.recognition.fusion.beam import Tokens, loop_start, weights_from
+from lm_builder.recognition.fusion.candidates import CANDIDATES, candidates
 from lm_builder.recognition.fusion.written_text import Written, WrittenScorer
 from lm_builder.recognition.hotwords import GivenHotwords
 
@@ -44,16 +45,19 @@ class FusionProcessor:
         )
         self._token_bytes = TokenBytes(tokenizer)
         self._ends = {tokenizer.eos_token_id, tokenizer.sep_token_id}
+        self._hot_tokens = self._scorer.hotwords.tokens_among(self._token_bytes, len(tokenizer))
         self._texts: dict[Tokens, Written] = {}
 
     def __call__(self, input_ids: Tensor, scores: Tensor) -> Tensor:
         rows = [tuple(row) for row in input_ids.tolist()]
         self._texts = {row: self._text_of(row) for row in rows}
-        best = scores.topk(min(CANDIDATES, scores.shape[1])).indices
-        gains = scores.new_tensor(list(map(self._gains, rows, best.tolist())))
-        # A token that the model is not asked about stays possible, and overtakes none that is.
-        least = gains.amin(1, keepdim=True).expand_as(scores)
-        return scores + torch.scatter(least, 1, best, gains)
+        added = torch.empty_like(scores)
+        hot = [token for token in self._hot_tokens if token < scores.shape[1]]
+        for row, options, own in zip(rows, candidates(scores, CANDIDATES, hot), added, strict=True):
+            gains = self._gains(row, list(options))
+            # A token that the model is not asked about stays possible, and overtakes none that is.
+            own.fill_(min(gains))[list(options)] = scores.new_tensor(gains)
+        return scores + added
 
     def _text_of(self, row: Tokens) -> Written:
         """A row that continues none of the last step's is the prompt of a new call."""

@@ -16,7 +16,8 @@ from lm_builder.recognition.acoustic.audio.windows import Window, hear_in_batche
 from lm_builder.recognition.acoustic.pretrained.whisper import Whisper
 from lm_builder.recognition.acoustic.pretrained.whisper_steps import Extension, WhisperSteps
 from lm_builder.recognition.acoustic.pretrained.word_times import frame_power, timed_words
-from lm_builder.recognition.fusion.beam import CANDIDATES, NO_MODEL, Beam, Options, Path, Tokens
+from lm_builder.recognition.fusion.beam import NO_MODEL, Beam, Options, Path, Tokens
+from lm_builder.recognition.fusion.candidates import CANDIDATES, candidates
 from lm_builder.recognition.fusion.pools import Hypothesis
 from lm_builder.recognition.fusion.written_text import Score, WrittenScorer
 from lm_builder.recognition.transcripts.timed import Transcript
@@ -46,9 +47,13 @@ def search_recordings(
     whisper: Whisper, recordings: Sequence[Recording], searches: Sequence[Search]
 ) -> Iterator[tuple[str, Lists | InputError]]:
     """The hypotheses of each recording, or why it could not be read."""
+    hotwords = {search.scorer.hotwords for search in searches}
+    hot_tokens = sorted(
+        {token for one in hotwords for token in one.tokens_among(whisper.token_bytes, whisper.end)}
+    )
 
     def hear(windows: list[Window]) -> list[Lists]:
-        return _search_windows(whisper, [_Task(window, searches) for window in windows])
+        return _search_windows(whisper, [_Task(window, searches) for window in windows], hot_tokens)
 
     for name, parts in hear_in_batches(
         recordings, hear, whisper.window_seconds, whisper.batch_size
@@ -80,32 +85,33 @@ class _Task:
         return [(places[tokens[:-1]], tokens[-1]) for tokens in self.latest]
 
 
-def _search_windows(whisper: Whisper, tasks: list[_Task]) -> list[Lists]:
+def _search_windows(whisper: Whisper, tasks: list[_Task], hot_tokens: list[int]) -> list[Lists]:
     """Where a search loops or runs out of tokens, it is done again on the window's two halves."""
     for task in tasks:
         task.lists = [[_nothing(search)] for search in task.searches]
     audible = [task for task in tasks if np.abs(task.window.samples).max(initial=0) > _SILENT_PEAK]
     if audible:
-        _run(whisper, audible)
+        _run(whisper, audible, hot_tokens)
     for task in audible:
         failed = [number for number, beam in enumerate(task.beams) if beam.has_failed]
         seconds = task.window.seconds
         if failed and seconds >= _SHORTEST_TO_HALVE and not task.may_be_silent:
             again = [task.searches[number] for number in failed]
             halves = task.window.cut_at_pause(seconds / 3, 2 * seconds / 3)
-            parts = _search_windows(whisper, [_Task(half, again) for half in halves])
+            parts = _search_windows(whisper, [_Task(half, again) for half in halves], hot_tokens)
             for number, *lists in zip(failed, *parts, strict=True):
                 task.lists[number] = _joined(lists, task.searches[number])
     return [task.lists for task in tasks]
 
 
 @torch.inference_mode()
-def _run(whisper: Whisper, tasks: list[_Task]) -> None:
+def _run(whisper: Whisper, tasks: list[_Task], hot_tokens: list[int]) -> None:
     steps = WhisperSteps(whisper, whisper.encode([task.window for task in tasks]))
     states, going = _read_prompt(whisper, steps, tasks), list(tasks)
     count = max(CANDIDATES, *(search.beams + 1 for task in tasks for search in task.searches))
     while True:
-        rows = enumerate(_options(whisper, steps.logits(states), count))
+        scores = _log_probabilities(whisper, steps.logits(states))
+        rows = enumerate(candidates(scores, count, hot_tokens))
         for task in going:
             for tokens, (row, options) in zip(task.latest, rows, strict=False):
                 task.options[tokens], task.rows[tokens] = options, (steps.steps - 1, row)
@@ -140,13 +146,10 @@ def _read_prompt(whisper: Whisper, steps: WhisperSteps, tasks: list[_Task]) -> T
     return [steps.step([[(0, token)]] * len(tasks)) for token in whisper.prompt_end][-1]
 
 
-def _options(whisper: Whisper, logits: Tensor, count: int) -> Iterator[Options]:
+def _log_probabilities(whisper: Whisper, logits: Tensor) -> Tensor:
+    """Of the tokens of text and the end. Times come from the attention, and not from tokens."""
     logits[:, whisper.end + 1 :] = -torch.inf
-    scores, tokens = (
-        logits.index_fill_(1, whisper.suppressed, -torch.inf).log_softmax(-1).topk(count)
-    )
-    for row in zip(tokens.tolist(), scores.tolist(), strict=True):
-        yield dict(zip(*row, strict=True))
+    return logits.index_fill_(1, whisper.suppressed, -torch.inf).log_softmax(-1)
 
 
 def _hypotheses(whisper: Whisper, steps: WhisperSteps, place: int, task: _Task) -> Lists:
@@ -166,7 +169,7 @@ def _hypotheses(whisper: Whisper, steps: WhisperSteps, place: int, task: _Task) 
     for beam, search in zip(task.beams, task.searches, strict=True):
         paths = beam.results()[: 1 if task.may_be_silent else None]
         is_unsure = beam.has_failed or paths[0].heard / (len(paths[0].tokens) + 1) < _UNSURE
-        is_silent = task.may_be_silent and is_unsure
+        is_silent = task.may_be_silent and (is_unsure or task.window.is_steady)
         lists.append(
             [_nothing(search)] if is_silent else [hypothesis(one, search) for one in paths]
         )

@@ -10,6 +10,8 @@ from collections import Counter
 from functools import lru_cache
 from typing import NamedTuple
 
+import regex
+
 from corpora.normalize import Normalizer
 from lm_builder.models.model import Model
 from lm_builder.models.text_scorer.scorer import TextScorer
@@ -22,6 +24,7 @@ _FOREIGN_LETTER = -2.0
 letter of an ordinary word gets, so that such words are neither avoided nor sought."""
 _LEAST_SHARE_OF_A_SCRIPT = 0.1
 _REMEMBERED = 1 << 15
+_MAY_GO_ON = regex.compile(r"([\w\p{Cf}]['’-]?|\d[.,:])$")
 _SPACES = bytes.maketrans(b"\t\n\r", b"   ")
 
 
@@ -120,7 +123,7 @@ class WrittenScorer:
         """The words of a chunk that have ended, and the one that may go on."""
         text = codecs.utf_8_decode(chunk, "replace", is_whole)[0]
         words = self.normalizer.words(text)
-        if is_whole or not words or (text[-1] in ",.;?!" and not text[-2:-1].isdigit()):
+        if is_whole or not words or not _MAY_GO_ON.search(text):
             return tuple(words), ""
         return tuple(words[:-1]), words[-1]
 

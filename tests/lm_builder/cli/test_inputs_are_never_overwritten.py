@@ -56,6 +56,9 @@ CASES = {
     "ppl": ["<lm.arpa <test.txt --segmenter <segmenter"],
     "generate": ["<model"],
     "adapt": ["<model <train.txt --dev <dev.txt --tokens <tokens.txt --output >out"],
+    "transcribe": [
+        "<model <texts --dev-audio <texts --dev-reference <reference.txt --hotwords <dev.txt"
+    ],
     "decode": [
         "<model <emissions.npz --tokens <tokens.txt --nbest 2 --dev-emissions <dev.npz "
         "--dev-reference <reference.txt --ac-cost >ac.txt --lm-cost >lm.txt",

@@ -30,6 +30,12 @@ class Window(NamedTuple):
         """How long it lasts."""
         return len(self.samples) / SAMPLE_RATE
 
+    @property
+    def is_steady(self) -> bool:
+        """Whether no moment has twice the usual power, as in hiss or hum but not in speech."""
+        steps = self.samples[: len(self.samples) // _GRID * _GRID].reshape(-1, _GRID).var(axis=1)
+        return self.seconds >= 1 and bool(steps.max() <= 2 * np.median(steps))
+
     def cut_at_pause(self, earliest: float, latest: float) -> tuple["Window", "Window"]:
         """The parts before and after the quietest moment between two times."""
         first, last = (int(time * SAMPLE_RATE) // _GRID for time in (earliest, latest))

@@ -67,10 +67,10 @@ class CtcModel:
             yield name, parts if isinstance(parts, InputError) else np.concatenate(parts)
 
     def _hear(self, windows: list[Window]) -> list[Frames]:
-        samples = [
-            np.pad(window.samples, (0, max(_PROBE_SAMPLES - len(window.samples), 0)))
-            for window in windows
+        sounds = [
+            window.samples if window.samples.any() else window.samples[:0] for window in windows
         ]
+        samples = [np.pad(one, (0, max(_PROBE_SAMPLES - len(one), 0))) for one in sounds]
         return list(map(self._fitted, self._run(samples), windows))
 
     def _fitted(self, frames: Frames, window: Window) -> Frames:

@@ -56,6 +56,7 @@ def test_a_hotword_earns_only_if_it_is_completed(model):
     ]
     assert credits[0] > 0
     assert credits[1:] == [0, -3]
+    assert scorer.score("kert utca kert utca").hotword_credit == credits[0]
 
 
 def search(scorer, weights, next_tokens, most_tokens=99):
@@ -94,6 +95,13 @@ def test_a_loop_is_left_even_if_the_bonus_pays_for_it(scorer):
 
     weights = weights_from({"letter_bonus": 5})
     assert search(scorer, weights, heard) == (" a ház", True)
+
+
+def test_a_loop_that_varies_is_a_failure_too(scorer):
+    words = [(" a ház", " a kert")[number.bit_count() % 2] for number in range(60)]
+    text, has_failed = search(scorer, DEFAULT_WEIGHTS, in_turn(*({word: 1} for word in words)))
+    assert has_failed
+    assert len(text.split()) <= 32
 
 
 def tokenizer_of(kind):

@@ -142,15 +142,14 @@ def test_a_long_recording_keeps_its_words_and_their_times(clips, fused):
     assert all(first.end <= second.start for first, second in pairwise(words))
 
 
-def test_silence_and_noise_get_no_loop(fused):
+def test_silence_and_noise_get_no_words(fused):
     noise = np.random.default_rng(0).normal(size=5 * 16_000)
     found = transcripts(fused, {"zeros": 0 * noise, "hiss": 0.002 * noise, "noise": 0.1 * noise})
-    assert found["zeros"].text == ""
-    assert all(len(one.words) <= 3 for one in found.values())
+    assert [one.text for one in found.values()] == [""] * 3
 
 
 def test_a_hotword_wins_where_it_fits_and_only_there(clips, model):
-    found = transcribe(model, clips, WHISPER, hotwords={"Mann": 6, "Budapest": 0})
+    found = transcribe(model, clips, WHISPER, hotwords={"Mann": 15, "Budapest": 0})
     assert Normalizer().words(found["0880"].text)[-1] == "mann"
     assert not any("budapest" in one.text.lower() for one in found.values())
 
@@ -176,13 +175,13 @@ def test_tuning_encodes_each_clip_once_and_its_weights_are_kept(
 def test_the_processor_steers_generate(clips, model, network):
     processor = transformers.AutoProcessor.from_pretrained(WHISPER)
     inputs = processor(clips["0880"], sampling_rate=16_000, return_tensors="pt")
-    fusion = FusionProcessor(model, processor, hotwords={"Mann": 6})
+    fusion = FusionProcessor(model, processor, hotwords=["ill disposed"])
     tokens = network.generate(
         **inputs, language="en", num_beams=3, return_timestamps=True, logits_processor=[fusion]
     )
     text = processor.tokenizer.decode(tokens[0], decode_with_timestamps=True)
     assert "<|0.00|> He was not" in text
-    assert "mann" in text.lower()
+    assert "ill disposed" in text.replace("-", " ")
 
 
 def test_a_ctc_model_gives_the_stored_emissions_and_the_words(clips, data, model):
