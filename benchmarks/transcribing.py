@@ -195,7 +195,7 @@ def common_voice():
 
 
 def generated(label, network, names, **options):
-    """The texts of `generate`. Its search is its own, but for speed the decoder's layers are ours."""
+    """The texts of `generate`. The search is its own; for speed, the layers are ours."""
     whisper = whisper_of("base", "ru")
 
     def one_batch(some):

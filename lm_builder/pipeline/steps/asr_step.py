@@ -128,14 +128,10 @@ class AsrStep(Step):
         model, settings = load_model(self.model.model_folder), self.settings
         if settings.emissions and settings.tokens:
             tokens = read_tokens(settings.tokens, settings.blank)
-            dev = (
-                settings.dev_references
-                and settings.dev_emissions
-                and (settings.dev_emissions, settings.dev_references)
-            )
-            summary = evaluate_emissions(
-                model, tokens, (settings.emissions, settings.references), dev
-            )
+            dev_emissions, dev_said = settings.dev_emissions, settings.dev_references
+            dev = (dev_emissions, dev_said) if dev_emissions and dev_said else None
+            test = settings.emissions, settings.references
+            summary = evaluate_emissions(model, tokens, test, dev)
         else:
             test, *others = [(step.folder, step.references) for step in self._acoustic_steps]
             summary = evaluate_stored(model, test, others[0] if others else None)

@@ -125,7 +125,8 @@ class CtcRecognizer(Recognizer[Frames]):
             acoustic=ctc.name,
         )
         self._hotwords = self._decoder.read_hotwords(hotwords)
-        self.weights = weights_from(given, self._decoder.weights)
+        is_alone = given["lm_weight"] == 0
+        self.weights = weights_from(given) if is_alone else self.tuner({}, {})([])
 
     def hear(
         self, recordings: Sequence[Recording], weights: Weights | None

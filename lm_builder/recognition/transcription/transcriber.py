@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, get_args
 
 from corpora.normalize import Normalizer
+from corpora.reading.in_memory import as_source
 from corpora.support.errors import InputError
 from corpora.support.progress import log
 from corpora.support.training.settings import Device
@@ -142,7 +143,8 @@ class Transcriber:
             [one for one in recordings if one.name not in known], self.weights
         )
         for recording in recordings:
-            heard, weights = known.pop(recording.name, None) or (next(fresh)[1], self.weights)
+            name = recording.name
+            heard, weights = known.pop(name) if name in known else (next(fresh)[1], self.weights)
             if isinstance(heard, InputError):
                 self._leave_out(recording.name, heard)
             else:
@@ -154,7 +156,8 @@ class Transcriber:
     ) -> dict[str, tuple[Any, Weights]]:
         """What was heard of the wanted recordings in dev, with weights not tuned on them."""
         listed = read_references(reference, normalizer=self._normalizer)
-        said = with_utterances(listed, {one.name: one for one in dev}, reference)
+        origin = as_source(reference, "the dev references")
+        said = with_utterances(listed, {one.name: one for one in dev}, origin)
         if self._given["lm_weight"] == 0:
             return {}
         dev, heard = [one for one in dev if one.name in said], {}

@@ -57,7 +57,8 @@ CASES = {
     "generate": ["<model"],
     "adapt": ["<model <train.txt --dev <dev.txt --tokens <tokens.txt --output >out"],
     "transcribe": [
-        "<model <texts --dev-audio <texts --dev-reference <reference.txt --hotwords <dev.txt"
+        "<model <texts --dev-audio <texts --dev-reference <reference.txt --hotwords <dev.txt",
+        "<lm.arpa <texts --segmenter <segmenter",
     ],
     "decode": [
         "<model <emissions.npz --tokens <tokens.txt --nbest 2 --dev-emissions <dev.npz "

@@ -50,8 +50,8 @@ def attend(queries: Tensor, keys: Tensor, values: Tensor, mask: Tensor | None = 
         return functional.scaled_dot_product_attention(queries, keys, values, mask)
     queries = queries * queries.shape[3] ** -0.5
     if queries.shape[2] <= _QUERIES_AT_ONCE:
-        return (queries @ keys.mT).softmax(-1) @ values
-    found = queries.new_empty(queries.shape)
+        return torch.matmul((queries @ keys.mT).softmax(-1), values)
+    found: Tensor = queries.new_empty(queries.shape)
     for head in zip(*(part.flatten(0, 1) for part in (queries, keys, values, found)), strict=True):
         asked, head_keys, head_values, answers = (part.contiguous() for part in head)
         for some, out in zip(
