@@ -38,7 +38,9 @@ def test_text_to_arpa_needs_no_extra_and_a_missing_one_names_its_install_command
     assert without_extras("ngram", "train", "text", "-o", "lm.arpa", cwd=tmp_path).returncode == 0
     assert "word_perplexity" in without_extras("ppl", "lm.arpa", "text", cwd=tmp_path).stdout
     export = ("export", "lm.arpa", "--marking", "left", "--to", "kaldi", "-o", "lang")
-    refused = without_extras(*export, cwd=tmp_path)
+    assert without_extras(*export, cwd=tmp_path).returncode == 0
+    (tmp_path / "tokens.txt").write_text("\n".join(["<blk>", *"|aáehkrtz"]), encoding="utf-8")
+    refused = without_extras(*export, "--tokens", "tokens.txt", cwd=tmp_path)
     assert refused.returncode == 2
     assert re.search(r"`pip install '\.\[\w+]'` in a checkout", refused.stderr)
 

@@ -5,9 +5,9 @@ from typing import Any
 
 from corpora.reading.lines import split_tokens
 from lm_builder.export.common import check_symbols, write_missing
-from lm_builder.export.lexicon import build_lexicon
 from lm_builder.export.options import ExportOptions
-from lm_builder.export.unit_model import UnitModel
+from lm_builder.export.units.lexicon import build_lexicon
+from lm_builder.export.units.unit_model import UnitModel
 from lm_builder.models.model import Model
 from lm_builder.ngram.formats.arpa.writer import write_arpa
 from lm_builder.ngram.formats.kenlm.writer import write_kenlm

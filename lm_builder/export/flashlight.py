@@ -7,11 +7,11 @@ from typing import Any
 from corpora.support.errors import InputError
 from corpora.support.progress import log
 from lm_builder.export.common import check_kenlm_order, write_missing
-from lm_builder.export.lexicon import Lexicon, build_lexicon
 from lm_builder.export.options import ExportOptions
 from lm_builder.export.pieces.ids import own_pieces
-from lm_builder.export.unit_model import UnitModel
-from lm_builder.export.unknown import with_rare_unknown
+from lm_builder.export.units.lexicon import Lexicon, build_lexicon
+from lm_builder.export.units.unit_model import UnitModel
+from lm_builder.export.units.unknown import with_rare_unknown
 from lm_builder.models.model import Model
 from lm_builder.ngram.formats.kenlm.writer import write_kenlm
 from lm_builder.recognition.acoustic.tokens import AcousticTokens

@@ -7,9 +7,9 @@ from corpora.support.errors import InputError
 from corpora.support.files import write_json
 from corpora.support.progress import log
 from lm_builder.export.common import check_kenlm_order, write_missing
-from lm_builder.export.lexicon import build_lexicon
 from lm_builder.export.options import ExportOptions
-from lm_builder.export.unit_model import UnitModel
+from lm_builder.export.units.lexicon import build_lexicon
+from lm_builder.export.units.unit_model import UnitModel
 from lm_builder.models.model import Model
 from lm_builder.ngram.formats.kenlm.writer import write_kenlm
 from lm_builder.recognition.acoustic.tokens import AcousticTokens

@@ -13,11 +13,11 @@ from corpora.support.stored import Stored
 from lm_builder.export.abilities import abilities_of
 from lm_builder.export.arpa import export_arpa, export_kenlm
 from lm_builder.export.flashlight import export_flashlight
+from lm_builder.export.icefall import export_icefall
 from lm_builder.export.kaldi.lang import export_kaldi
+from lm_builder.export.nemo import export_nemo
 from lm_builder.export.onnx.files import export_onnx
 from lm_builder.export.options import ExportOptions
-from lm_builder.export.pieces.icefall import export_icefall
-from lm_builder.export.pieces.nemo import export_nemo
 from lm_builder.export.pyctcdecode import export_pyctcdecode
 from lm_builder.models.model import Model
 from lm_builder.ngram.model import NgramModel

@@ -9,7 +9,7 @@ from lm_builder.export.kaldi.ctc_topology import with_ctc_topology
 from lm_builder.export.kaldi.fst import Fst
 from lm_builder.export.kaldi.grammar import backoff_label, word_grammar, word_label
 from lm_builder.export.kaldi.lexicon_fsts import LabelledEntry, TokenLabels, token_lexicon
-from lm_builder.export.lexicon import Lexicon, Place
+from lm_builder.export.units.lexicon import Lexicon, Place
 from lm_builder.ngram.model import NgramModel
 from lm_builder.recognition.acoustic.tokens import AcousticTokens
 from lm_builder.recognition.tuning import Weights

@@ -15,9 +15,9 @@ from lm_builder.export.kaldi.lexicon_fsts import LabelledEntry, phone_lexicon, w
 from lm_builder.export.kaldi.memory import check_memory
 from lm_builder.export.kaldi.phone_lists import write_phone_lists
 from lm_builder.export.kaldi.phones import PhoneTable, SpellerForKaldi
-from lm_builder.export.lexicon import Entry, Lexicon, Place, build_lexicon
 from lm_builder.export.options import ExportOptions
-from lm_builder.export.unit_model import UnitModel
+from lm_builder.export.units.lexicon import Entry, Lexicon, Place, build_lexicon
+from lm_builder.export.units.unit_model import UnitModel
 from lm_builder.models.model import Model
 from lm_builder.recognition.acoustic.tokens import AcousticTokens
 from lm_builder.recognition.acoustic.unit_spellings import GraphemeSpeller, ListedSpeller, Speller

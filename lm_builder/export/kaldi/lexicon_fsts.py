@@ -10,7 +10,7 @@ import numpy as np
 
 from corpora.tokens import Ids
 from lm_builder.export.kaldi.fst import ARC, EPSILON, Fst
-from lm_builder.export.lexicon import Place
+from lm_builder.export.units.lexicon import Place
 
 Labels = tuple[int, ...]
 

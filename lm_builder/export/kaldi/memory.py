@@ -5,7 +5,7 @@ import numpy as np
 from corpora.support.errors import InputError
 from corpora.support.progress import log
 from corpora.support.sizes import parse_size
-from lm_builder.export.lexicon import Lexicon
+from lm_builder.export.units.lexicon import Lexicon
 from lm_builder.ngram.model import NgramModel
 from lm_builder.pipeline.engine.workers import available_memory
 

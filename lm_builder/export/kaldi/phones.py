@@ -6,7 +6,7 @@ from functools import cached_property
 from pathlib import Path
 
 from corpora.support.errors import InputError
-from lm_builder.export.lexicon import Entry, Lexicon, Place
+from lm_builder.export.units.lexicon import Entry, Lexicon, Place
 from lm_builder.recognition.acoustic.tokens import read_tokens
 from lm_builder.recognition.acoustic.unit_spellings import Speller, Spelling
 

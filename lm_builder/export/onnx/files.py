@@ -18,12 +18,12 @@ from corpora.support.errors import InputError
 from corpora.support.progress import log
 from corpora.tokens import Offsets
 from lm_builder.export.common import write_symbols
+from lm_builder.export.icefall import piece_grammar
 from lm_builder.export.onnx.graph import Graph
 from lm_builder.export.onnx.networks import OnnxNetwork
 from lm_builder.export.options import ExportOptions
-from lm_builder.export.pieces.icefall import piece_grammar
 from lm_builder.export.pieces.ids import own_pieces, piece_ids
-from lm_builder.export.unknown import with_rare_unknown
+from lm_builder.export.units.unknown import with_rare_unknown
 from lm_builder.models.model import Model
 from lm_builder.ngram.model import NgramModel
 

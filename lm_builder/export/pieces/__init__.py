@@ -1,1 +1,1 @@
-"""Models over an acoustic model's own pieces, and the decoders that take only those."""
+"""An acoustic model's own pieces as the units of a model."""

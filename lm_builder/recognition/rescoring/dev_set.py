@@ -130,4 +130,6 @@ class DevSet:
 def weighted(terms: Floats, weights: Weights) -> Floats:
     """The whole cost of each row of acoustic cost, LM cost, words, first-pass cost and letters."""
     first_pass, bonus = weights.first_pass_weight or 0, weights.letter_bonus or 0
-    return terms @ np.array([1, weights.lm_weight, weights.insertion_penalty, first_pass, -bonus])
+    factors = np.array([1, weights.lm_weight, weights.insertion_penalty, first_pass, -bonus])
+    costs: Floats = terms @ factors
+    return costs

@@ -128,7 +128,7 @@ class _Expansion:
             steps = _Steps(nodes + first_node, leaving, states[nodes], costs[nodes], costs[nodes])
             first_node += len(places)
             steps = self._advanced(self._pruned(steps, waiting) if self._guides else steps)
-            waiting = _Steps(*map(np.concatenate, zip(waiting, steps, strict=True)))
+            waiting = _Steps(*map(np.concatenate, zip(waiting, steps, strict=True)))  # type: ignore[arg-type]
             due = self._arrival_depths[waiting.arcs] == depth
             arrived, waiting = waiting.take(np.flatnonzero(due)), waiting.take(np.flatnonzero(~due))
             winners, merged = self._merged(arrived)

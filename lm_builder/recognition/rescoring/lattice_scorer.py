@@ -146,7 +146,7 @@ def _marking_of(read: Lattices, given: Marking | None) -> Marking | None:
         log.info(f"Going by their symbols, the lattices have {describe_marking(shown)}.")
     # These two markings mark where words part, so plain words would run together in them.
     marking = shown if given is None or given.style in ("tag", "sentencepiece") else given
-    check_marks(symbols, marking, read.origin)
+    check_marks(symbols, marking, str(read.origin))
     return marking
 
 

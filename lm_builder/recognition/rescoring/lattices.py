@@ -117,7 +117,7 @@ def _gather_hypotheses(
                 _add_new_paths(dev, lattice, _around(weights), seen)
                 bar.advance()
         before, weights = weights, dev.fit(dev.references, given)
-        moves = np.subtract(*([*one.as_json().values()] for one in (before, weights)))
+        moves = np.subtract([*before.as_json().values()], [*weights.as_json().values()])
         if np.abs(moves).max() <= _SETTLED * lm_scale(weights):
             return
 

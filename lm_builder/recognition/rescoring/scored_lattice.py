@@ -53,8 +53,8 @@ class ScoredLattice:
     def expanded(self, expanded: Expanded) -> "ScoredLattice":
         """The lattice that an expansion of this one stands for, with its values as LM costs."""
         topology, arcs, values = expanded
-        columns = (column[arcs] for column in (self.origins, self.tokens, self.lm_labels))
-        return ScoredLattice(self.source, self.spelling, topology, *columns, values)  # type: ignore[call-arg]
+        columns = self.origins[arcs], self.tokens[arcs], self.lm_labels[arcs]
+        return ScoredLattice(self.source, self.spelling, topology, *columns, values)
 
     @cached_property
     def terms(self) -> Floats:

@@ -46,6 +46,7 @@ def test_a_character_model_is_decoded_without_a_lexicon_in_the_tokens_case(
     assert export_model(model, "flashlight", tmp_path, options).decoder["lexicon_free"]
     heard = speak("A K[OE]RTBEN ÁLLN[EA]K ", tokens)
     assert Flashlight(tmp_path).decode(heard)[0] == ["A", "KERTBEN", "ÁLLNAK"]
+    assert Decoder(model, tokens).best(heard, Weights()) == ["a", "kertben", "állnak"]
 
 
 def test_pieces_that_last_several_frames_are_not_doubled(make_model, speak, tmp_path):
@@ -53,7 +54,8 @@ def test_pieces_that_last_several_frames_are_not_doubled(make_model, speak, tmp_
     tokens = AcousticTokens(("<blk>", *model.units[3:]))
     export_model(model, "flashlight", tmp_path, ExportOptions(tokens))
     heard = speak(["▁a", "▁kert", ("ban", "ben")], tokens, frames_each=3)
-    assert Flashlight(tmp_path).decode(heard)[0] == ["a", "kertben"]
+    ours = Decoder(model, tokens).best(heard, Weights())
+    assert Flashlight(tmp_path).decode(heard)[0] == ours == ["a", "kertben"]
 
 
 def test_gaps_in_the_text_do_not_make_it_print_unk(model_with_gaps, speak, tmp_path):

@@ -33,8 +33,9 @@ def test_exported_graph_mends_the_audio_and_builds_a_new_word(
     model = make_model(style)
     export_model(model, "kaldi", tmp_path, ExportOptions(tokens=letters))
     for heard in (HEARD, f" {HEARD.replace(' ', '  ')} "):
-        units = units_from_exported_graph(tmp_path, speak(heard, letters))
-        rejoined = model.marking.rejoin_units(units)
+        frames = speak(heard, letters)
+        rejoined = model.marking.rejoin_units(units_from_exported_graph(tmp_path, frames))
+        assert rejoined.words == Decoder(model, letters).best(frames, Weights())
         assert (rejoined.words, rejoined.faults) == (SAID.split(), 0)
 
 
@@ -43,7 +44,7 @@ def test_the_exported_weights_act_as_they_do_in_decoding(make_model, letters, sp
     decoder = Decoder(model, letters)
     frames = speak([*"ház", ("|", "<pad>"), *"b", ("e", "a"), "n"], letters)
     outcomes = set()
-    for weights in (Weights(0.01, -3), Weights(0.01, 3), Weights(1, 0)):
+    for weights in (Weights(0, -3), Weights(0.01, 3), Weights(1, 0)):
         export_model(model, "kaldi", tmp_path, ExportOptions(letters, **weights.as_json()))
         words = model.marking.rejoin(" ".join(units_from_exported_graph(tmp_path, frames)))
         assert words.split() == decoder.best(frames, weights)

@@ -73,6 +73,7 @@ def test_pieces_give_the_right_words(blank_place, make_model, speak, tmp_path):
     frames = speak(["▁ház", ("ek", "ak"), "▁", "ak"], tokens)
     [(_, units)] = sherpa_onnx_results(tmp_path / "lang", [frames], tmp_path)
     assert units == ["▁ház", "ak", "▁", "ak"]
+    assert model.marking.rejoin_units(units).words == Decoder(model, tokens).best(frames, Weights())
 
 
 @pytest.mark.parametrize("style", ["left", "tag"])

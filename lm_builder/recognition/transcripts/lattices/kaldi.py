@@ -72,7 +72,7 @@ def _lattice(
         np.fromiter(map(label_of, symbols), np.int64),
         acoustic_costs,
         graph_costs,
-        frames * frame_shift,
+        frames.astype(np.float64) * frame_shift,
         np.array(alignments, object),
     )
     leaving = np.fromiter(map(int, sources), np.int64)

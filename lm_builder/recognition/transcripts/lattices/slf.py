@@ -142,7 +142,8 @@ def _costs(links: Sequence[Fields], key: str, base: float) -> Floats:
     certain = 0.0 if base else 1.0
     scores = np.array([*(float(link.get(key, certain)) for link in links), *[certain] * 3])
     with np.errstate(divide="ignore", invalid="ignore"):
-        return 0 - (scores * math.log(base) if base else np.log(scores))
+        costs: Floats = 0 - (scores * math.log(base) if base else np.log(scores))
+    return costs
 
 
 def _unescaped(text: str) -> str:

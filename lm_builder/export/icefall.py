@@ -11,8 +11,8 @@ from lm_builder.export.kaldi.fst import EPSILON, Fst
 from lm_builder.export.kaldi.grammar import BACKOFF_SYMBOL, grammar_fst
 from lm_builder.export.options import ExportOptions
 from lm_builder.export.pieces.ids import piece_ids
-from lm_builder.export.unit_model import UnitModel
-from lm_builder.export.unknown import with_rare_unknown
+from lm_builder.export.units.unit_model import UnitModel
+from lm_builder.export.units.unknown import with_rare_unknown
 from lm_builder.models.model import Model
 from lm_builder.ngram.model import NgramModel
 from lm_builder.recognition.acoustic.tokens import AcousticTokens

@@ -19,6 +19,7 @@ from lm_builder.recognition.acoustic.unit_spellings import (
     PieceSpeller,
     Speller,
 )
+from lm_builder.recognition.pronunciations.lexicon_file import LexiconSource
 from segmentation.units.grammar import UnitGrammar
 from segmentation.units.marking import WORD_START
 from segmentation.units.telling import settle_marking
@@ -52,7 +53,7 @@ class UnitModel:
         """Text in lower case, by the rules of the model's language."""
         return self._caseless.fold(text)
 
-    def speller(self, tokens: AcousticTokens, lexicon: Path | None = None) -> Speller:
+    def speller(self, tokens: AcousticTokens, lexicon: LexiconSource | None = None) -> Speller:
         """What spells the units in an acoustic model's tokens."""
         if lexicon:
             return ListedSpeller(lexicon, self.fold, tokens)

@@ -7,8 +7,8 @@ from corpora.support.errors import InputError
 from lm_builder.export.common import write_arpa_for_kenlm
 from lm_builder.export.options import ExportOptions
 from lm_builder.export.pieces.ids import piece_ids
-from lm_builder.export.unit_model import UnitModel
-from lm_builder.export.unknown import with_rare_unknown
+from lm_builder.export.units.unit_model import UnitModel
+from lm_builder.export.units.unknown import with_rare_unknown
 from lm_builder.models.model import Model
 from lm_builder.ngram.refit.graph import has_all_suffixes
 from lm_builder.ngram.refit.mix import mix

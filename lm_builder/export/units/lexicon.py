@@ -10,7 +10,7 @@ import numpy as np
 
 from corpora.support.errors import InputError
 from corpora.support.progress import log
-from lm_builder.export.unit_model import UnitModel
+from lm_builder.export.units.unit_model import UnitModel
 from lm_builder.recognition.acoustic.unit_spellings import Speller, Spelling
 from segmentation.units.grammar import UnitGrammar
 
