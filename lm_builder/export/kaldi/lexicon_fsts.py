@@ -76,11 +76,15 @@ def phone_lexicon(
     closed = after_tag(paused)
     builder.arc(after_tag(opening), Place.BEFORE)
     builder.arc(closed, Place.BEFORE)
-    builder.allow_backoff({opening, paused, closed, Place.BEFORE, Place.OPENED, Place.INSIDE})
+    # mkgraph.sh adds up equal paths, so no epsilon may lead from one back-off loop to another.
+    finals: list[int] = [Place.BEFORE] if tag is None else [opening, builder.step(closed)]
+    builder.allow_backoff([Place.BEFORE, Place.OPENED, Place.INSIDE])
+    if tag is not None:
+        builder.allow_backoff([paused, *finals])
     numbers = _disambiguation_numbers(entries)
     builder.add_entries(entries, numbers, lambda inputs, number: (*inputs, first_mark + number))
     marks = range(first_mark, first_mark + max([_TAG, *numbers.values()]) + 1)
-    return builder.finished([opening, closed]), marks
+    return builder.finished(finals), marks
 
 
 def without_marks(lexicon: Fst, marks: range) -> Fst:

@@ -92,6 +92,26 @@ def test_g_is_sorted_and_deterministic_and_scores_as_the_model(order, make_model
     assert float(costs.split()[1]) == pytest.approx(-2.302585 * expected, abs=1e-3)
 
 
+@needs_kaldi
+@pytest.mark.parametrize("style", STYLES)
+def test_mkgraphs_sums_over_paths_leave_each_sentence_its_cost(style, make_model, tmp_path):
+    """If L had two ways to back off between words, `mkgraph.sh` would favour short words."""
+    model = make_model(style)
+    export_model(model, "kaldi", tmp_path)
+    units = model.marking.sentence([model.marking.mark([word]) for word in ("ik", "ok", "kert")])
+    path = "".join(f"{n} {n + 1} {unit}\n" for n, unit in enumerate(units)) + f"{len(units)}\n"
+    kaldi("fstcompile --acceptor --isymbols=words.txt > said.fst", tmp_path, path)
+    best, summed = (
+        kaldi(
+            f"fsttablecompose L_disambig.fst G.fst | fstdeterminizestar --use-log={in_log} |"
+            "fstcompose - said.fst | fsttopsort | fstshortestdistance --reverse",
+            tmp_path,
+        ).split()[1]
+        for in_log in ("false", "true")
+    )
+    assert float(summed) == pytest.approx(float(best), abs=0.01)
+
+
 @pytest.mark.parametrize("given", [False, True])
 def test_the_phone_lists_agree_as_kaldis_scripts_demand(given, make_model, write, tmp_path):
     places = ["_B", "_E", "_I", "_S"]
