@@ -9,6 +9,10 @@ from corpora.tokens import Floats, Ids
 from lm_builder.ngram.refit.graph import Graph, Mask
 from lm_builder.ngram.refit.prune.usage import Usage
 
+_FEW_DEPENDANTS = 8
+_CHANCE_TO_FREE = 0.5
+"""An n-gram that loses its dependants takes over their hits, and may then earn its place."""
+
 
 def count_dependants(graph: Graph) -> Ids:
     """How many n-grams have each one as their prefix or suffix. Unigrams always have one."""
@@ -65,11 +69,31 @@ def removal_losses(graph: Graph, usage: Usage, nodes: Ids) -> Floats:
 
 
 @kernel
-def remove_cheap(graph: Graph, usage: Usage, dependants: Ids, threshold: float, most: int) -> Mask:
-    """Remove n-grams that cost at most `threshold`, longest first, and say which nodes stay.
+def removal_credits(graph: Graph, usage: Usage, dependants: Ids, worth: float) -> Floats:
+    """For each n-gram, its part of what is wasted on the prefixes and suffixes that it keeps.
 
-    Each removal hands its usage on before the next is judged, so two n-grams that could stand
-    in for each other do not both go.
+    One whose loss is below `worth` stays only for its dependants, so they share the blame.
+    """
+    probability, hits = graph.probability, usage.hits
+    credits, blame = np.zeros(len(dependants)), np.zeros(len(dependants))
+    for node in range(graph.level_starts[1], len(dependants)):
+        context, shorter = graph.parent[node], graph.suffix[node]
+        credits[node] = blame[context] + blame[shorter]
+        if 0 < dependants[node] <= _FEW_DEPENDANTS:
+            share = graph.backoff[context] * probability[shorter] / probability[node]
+            loss = _removal(hits[node], hits[shorter], usage.misses[context], share)[0]
+            blame[node] = _CHANCE_TO_FREE * max(worth - loss + credits[node], 0) / dependants[node]
+    return credits
+
+
+@kernel
+def remove_cheap(
+    graph: Graph, usage: Usage, dependants: Ids, credits: Floats, threshold: float, most: int
+) -> Mask:
+    """Remove n-grams whose loss less their credit is at most `threshold`, and say which stay.
+
+    The longest go first. Each removal hands its usage on before the next is judged, so two
+    n-grams that could stand in for each other do not both go.
     """
     probability, backoff = graph.probability, graph.backoff
     visits, hits, misses, _ = usage
@@ -82,7 +106,7 @@ def remove_cheap(graph: Graph, usage: Usage, dependants: Ids, threshold: float, 
         loss, backoff_factor, shorter_factor = _removal(
             hits[node], hits[shorter], misses[context], share
         )
-        if loss > threshold:
+        if loss - credits[node] > threshold:
             continue
         kept[node] = False
         most -= 1

@@ -10,7 +10,7 @@ import numpy as np
 
 from corpora.support.errors import InputError
 from corpora.support.progress import progress
-from corpora.tokens import Ids
+from corpora.tokens import Floats, Ids
 from lm_builder.ngram.model import NgramModel
 from lm_builder.ngram.refit.graph import (
     Graph,
@@ -21,7 +21,12 @@ from lm_builder.ngram.refit.graph import (
     normalize,
 )
 from lm_builder.ngram.refit.mix import mixed_graph
-from lm_builder.ngram.refit.prune.removal import count_dependants, removal_losses, remove_cheap
+from lm_builder.ngram.refit.prune.removal import (
+    count_dependants,
+    removal_credits,
+    removal_losses,
+    remove_cheap,
+)
 from lm_builder.ngram.refit.prune.usage import Usage, expected_usage, refit
 
 _SHARE_PER_ROUND = 0.4
@@ -78,10 +83,10 @@ def prune_graph(graph: Graph, budget: int, threshold: float | None = None) -> Gr
         usage = expected_usage(graph)
         while True:
             dependants = count_dependants(graph)
-            cost, most = _plan_round(graph, usage, dependants, budget, free_cost)
+            credits, cost, most = _plan_round(graph, usage, dependants, budget, free_cost)
             if not most:
                 break
-            kept = remove_cheap(graph, usage, dependants, cost, most)
+            kept = remove_cheap(graph, usage, dependants, credits, cost, most)
             graph, usage = graph.select(kept), Usage(*(counts[kept] for counts in usage))
             refit(graph, usage, _ROUND_REFIT_STEPS)
             bar.advance(status=f"{graph.ngrams:,} n-grams")
@@ -91,20 +96,22 @@ def prune_graph(graph: Graph, budget: int, threshold: float | None = None) -> Gr
 
 def _plan_round(
     graph: Graph, usage: Usage, dependants: Ids, budget: int, free_cost: float
-) -> tuple[float, int]:
-    """The highest cost that the next round accepts, and how many n-grams it may remove.
+) -> tuple[Floats, float, int]:
+    """The next round's credits, the highest cost that it accepts, and how many it may remove.
 
     That cost is never below the cheapest one, so each round removes something.
     """
-    removable = np.flatnonzero(dependants == 0)
+    removable, no_credits = np.flatnonzero(dependants == 0), np.zeros(len(dependants))
     if not len(removable):
-        return 0.0, 0
+        return no_credits, 0.0, 0
     sample = removable[:: 1 + len(removable) // _SAMPLED_LOSSES].astype(np.int32)
     losses = removal_losses(graph, usage, sample)
     if losses.min() <= free_cost:
-        return min(float(np.median(losses)), free_cost), graph.ngrams
+        return no_credits, min(float(np.median(losses)), free_cost), graph.ngrams
     excess = max(graph.ngrams - budget, 0)
     aim = excess if excess <= _LAST_ROUND_SHARE * budget else _SHARE_PER_ROUND * excess
-    cost = float(np.quantile(losses, min(aim / len(removable), 0.5)))
+    share = min(aim / len(removable), 0.5)
+    credits = removal_credits(graph, usage, dependants, float(np.quantile(losses, share)))
+    cost = float(np.quantile(losses - credits[sample], share))
     # A removal can free a prefix and a suffix, so more may go than were in sight.
-    return cost, min(excess, math.ceil(1.5 * aim))
+    return credits, cost, min(excess, math.ceil(1.5 * aim))
