@@ -2,20 +2,12 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
-import pytest
-import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from corpora.support.training.devices import seeded
 from corpora.tokens import TokenText
 from lm_builder.ngram.estimate.kneser_ney import estimate
-from lm_builder.ngram.refit.blend import fitting
-from lm_builder.ngram.refit.blend.blending import blend
-from lm_builder.ngram.refit.blend.evidence import Evidence
-from lm_builder.ngram.refit.blend.weigher import Weigher
-from lm_builder.ngram.refit.budget.growing import grow
-from lm_builder.ngram.refit.budget.matching import lookups
+from lm_builder.ngram.refit.blending import blend
 from tests.lm_builder.ngram.sound_models import assert_sound, corpora_of, entries_of
 
 VOCABULARY = TokenText.from_sentences([[f"u{number}" for number in range(60)]]).vocabulary
@@ -42,8 +34,7 @@ def chain_text(language, sentences, seed):
 def test_a_blend_is_a_sound_model(real, samples, dev, order):
     vocabulary = TokenText.from_sentences([list("abcd")]).vocabulary
     *real, samples, dev = (TokenText.from_sentences(t, vocabulary) for t in (*real, samples, dev))
-    with pytest.MonkeyPatch.context() as patch, tempfile.TemporaryDirectory() as folder:
-        patch.setattr(fitting, "_STEPS", 30)
+    with tempfile.TemporaryDirectory() as folder:
         assert_sound(entries_of(blend(real, samples, dev, order, None), Path(folder)))
 
 
@@ -57,17 +48,3 @@ def test_good_samples_help_and_bad_ones_do_no_harm():
     plain = perplexity(estimate(real, 3))
     assert perplexity(good) < 0.75 * plain
     assert perplexity(bad) < plain
-
-
-def test_the_stand_ins_give_nearly_the_likelihood_of_all_ngrams(monkeypatch):
-    real, dev, samples = chain_text(0, 300, 0), chain_text(0, 20, 1), chain_text(0, 3000, 2)
-    graph = grow(TokenText.concatenate([real, samples]), 3, len(VOCABULARY))[0]
-    evidence, orders = Evidence(graph, [real, samples]), lookups(graph, dev, False)
-    with seeded(0):
-        weigher = Weigher(evidence.width, [1.0, 0.1])
-        torch.nn.init.normal_(weigher.direct.weight, std=0.03)
-    few = fitting._HeldOut(evidence, orders)
-    monkeypatch.setattr(fitting, "_STAND_INS", 1e9)
-    every = fitting._HeldOut(evidence, orders)
-    assert len(few.features) < 0.7 * len(every.features)
-    assert few.loss(weigher).item() == pytest.approx(every.loss(weigher).item(), abs=0.01)

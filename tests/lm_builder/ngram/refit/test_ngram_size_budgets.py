@@ -16,14 +16,15 @@ from lm_builder.models.language_model import TrainingUnits
 from lm_builder.ngram.estimate.kneser_ney import estimate
 from lm_builder.ngram.estimate.sources import estimate_from_sources
 from lm_builder.ngram.formats.arpa.writer import write_arpa
-from lm_builder.ngram.refit.budget.classes import classify
 from lm_builder.ngram.refit.budget.estimation import estimate_within_budget
 from lm_builder.ngram.refit.budget.growing import grow
-from lm_builder.ngram.refit.budget.smoothing import Discounting, smooth
-from lm_builder.ngram.refit.budget.tuning import HeldOutLikelihood
 from lm_builder.ngram.refit.graph import model_of
 from lm_builder.ngram.refit.mix import mix
 from lm_builder.ngram.refit.prune.rounds import prune
+from lm_builder.ngram.refit.smoothing import fitting
+from lm_builder.ngram.refit.smoothing.evidence import Evidence
+from lm_builder.ngram.refit.smoothing.weigher import Weigher
+from lm_builder.ngram.refit.smoothing.weighing import smooth
 from lm_builder.ngram.settings import NgramSettings
 from lm_builder.ngram.trie import MAX_ORDER
 from segmentation.units.marking import Marking
@@ -66,23 +67,27 @@ def test_the_budget_is_met_exactly_and_contexts_sum_to_one(folder, sentences, de
     assert_sound(entries)
 
 
-def test_the_tuning_gradient_is_that_of_the_scorer():
-    train, dev = text_of(1, 300), text_of(2, 100)
-    graph, counts = grow(train, 4, 100)
-    classes = classify(graph, counts, train)
-    discounting = Discounting(classes)
-    effects, direction = np.random.default_rng(0).normal(0, 0.3, (2, discounting.effect_count))
+@pytest.mark.parametrize("prior_weights", [[1.0], [1.0, 0.3]])
+def test_fitting_follows_the_likelihood_of_the_scorer(monkeypatch, prior_weights):
+    texts, dev = [text_of(1, 300), text_of(4, 900)][: len(prior_weights)], text_of(2, 100)
+    evidence = Evidence(grow(TokenText.concatenate(texts), 4, 100), texts)
+    weigher, random = Weigher(evidence.width, prior_weights), np.random.default_rng(0)
+    batch = fitting.Batch(evidence, dev)
+    weigher.whiten(evidence.features(batch.draw(random)[0]))
+    start, direction = random.normal(0, 0.05, (2, len(weigher.weights)))
 
-    def log_likelihood(effects):
-        smooth(graph, classes, discounting.discounts(effects))
-        return model_of(graph, VOCABULARY).log10_probabilities(dev).sum() * np.log(10)
+    def scored(weights):
+        weigher.weights[:] = weights
+        model = model_of(smooth(evidence, weigher), VOCABULARY)
+        return model.log10_probabilities(dev).mean() * np.log(10)
 
-    discounts = discounting.discounts(effects)
-    slopes = discounting.effect_slopes(
-        discounts, HeldOutLikelihood(graph, classes, dev).slopes(discounts)
-    )
-    rise = log_likelihood(effects + direction / 100) - log_likelihood(effects - direction / 100)
-    assert slopes @ direction == pytest.approx(rise * 50, rel=0.01)
+    rise, exact = scored(start + direction / 50) - scored(start - direction / 50), scored(start)
+    assert batch.likelihood(weigher, random)[0] == pytest.approx(exact, abs=0.01)
+    for name in ("_STAND_INS_ALONE", "_STAND_INS_AMONG_TEXTS"):
+        monkeypatch.setattr(fitting, name, 1e9)
+    mean, slopes = batch.likelihood(weigher, random)
+    assert mean == pytest.approx(exact, abs=1e-4)
+    assert slopes @ direction == pytest.approx(rise * 25, rel=0.03)
 
 
 @pytest.mark.parametrize("dev", [None, text_of(2, 1), text_of(2, 300)])

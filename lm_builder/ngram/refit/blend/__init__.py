@@ -1,1 +1,0 @@
-"""One model from real and sampled text."""
