@@ -10,6 +10,7 @@ SEGMENTERS = Registry[SegmenterSettings](
         "char": "segmentation.methods.char:CharSettings",
         "sentencepiece": "segmentation.methods.sentence_piece:SentencePieceSettings",
         "morfessor": "segmentation.methods.morfessor.settings:MorfessorSettings",
+        "fitted": "segmentation.methods.fitted.settings:FittedSettings",
         "hybrid": "segmentation.analyzer.settings:HybridSettings",
         "crf": "segmentation.methods.supervised.crf:CrfSettings",
         "bilstm-crf": "segmentation.methods.supervised.bilstm_crf.settings:BilstmCrfSettings",

@@ -27,6 +27,7 @@ METHODS = {
     "sentencepiece bpe": {"model": "bpe", "vocab_size": 80},
     "morfessor": {},
     "morfessor categories": {"categories": True},
+    "fitted": {"vocab_size": 70},
     "crf": {"annotations": GOLD},
     "crf bounded": {"annotations": GOLD, "vocab_size": 60},
     "bilstm-crf": {"annotations": GOLD, **QUICK},

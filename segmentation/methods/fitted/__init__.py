@@ -1,0 +1,1 @@
+"""Morphs that are cut to suit an n-gram model."""
