@@ -5,7 +5,7 @@ from functools import cache
 from pathlib import Path
 
 RUN_RECORD, EARLIER_FOLDER = ".run.json", "earlier"
-REPORT_NAMES = ("results.json", "results.tsv", "report.html", "plots")
+REPORT_NAMES = ("results.json", "results.tsv", "results.tex", "report.html", "plots")
 
 _FOLDER_SIGNATURES = ("model.json", "segmenter.json", "tagger.json", "export.json")
 _RECIPE_SUFFIXES = (".yaml", ".yml")

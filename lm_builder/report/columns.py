@@ -60,11 +60,11 @@ _COLUMNS = (
     Column("dev OOV", lambda row: row.dev.oov_rate, "{:.2%}".format),
     Column("test OOV", lambda row: row.test.oov_rate, "{:.2%}".format),
     Column("size", size_of, short),
+    Column("LM file", lambda row: row.lm_bytes, lambda size: f"{short(size)}B"),
     Column("dev word ppl", lambda row: row.dev.word_perplexity, rounded),
     Column("test word ppl", lambda row: row.test.word_perplexity, rounded),
     Column("bits a char", lambda row: row.test.bits_per_char, "{:.3f}".format, in_terminal=False),
     Column("boundary F1", lambda row: row.boundary_f1, "{:.1%}".format),
-    Column("on disk", lambda row: row.bytes, lambda size: f"{short(size)}B", in_terminal=False),
     Column("seconds", lambda row: row.seconds, "{:.1f}".format, in_terminal=False),
 )
 
@@ -114,4 +114,5 @@ def _record(row: Row) -> dict[str, Any]:
         "test_word_perplexity_high": row.word_perplexity_interval[1],
         **{key: getattr(row, key) for key in ("tied_with_best", "boundary_f1", "wer", "dev_wer")},
         **{key: (row.asr or {}).get(key) for key in ("greedy_wer", "dev_greedy_wer")},
+        "lm_bytes": row.lm_bytes,
     }

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from corpora.support.files import write_text
 from lm_builder.report.columns import columns, rounded, short, table_rows
+from lm_builder.report.factors import factors_of, varying
 from lm_builder.report.plots import draw_plots
 from lm_builder.report.results import Results, Row
 from lm_builder.report.templates import render
@@ -22,8 +23,11 @@ def write_report(results: Results, folder: Path) -> None:
         write_text(folder / "plots" / f"{plot.name}.svg", plot.svg)
     ranked = results.ranked
     best = results.best_row
-    for_decoder = next((row for row in ranked if row.ngrams and not row.parameters), None)
+    for_decoder = next(
+        (row for row in ranked if row.ngrams and row.path and not row.parameters), None
+    )
     cuts = {" ".join(row.name_parts[:2]): row for row in results.rows}
+    factors = factors_of(results.rows)
     filters: dict[str, Callable[..., str]] = {
         "rounded": rounded,
         "short": short,
@@ -43,7 +47,10 @@ def write_report(results: Results, folder: Path) -> None:
         best=best,
         for_decoder=for_decoder,
         word_model=next((row for row in ranked if row.segmenter["type"] == "word"), None),
-        columns=columns(results),
+        # On a narrow screen, the figures that decide come into view first.
+        columns=sorted(columns(results), key=lambda one: not one.title.endswith(("WER", "ppl"))),
+        factors=varying(factors, results.rows) or factors[:1],
+        shared=[one for one in factors if one not in varying(factors, results.rows)],
         plots=plots,
         cuts=cuts,
         oov_groups=_oov_groups(cuts),

@@ -21,12 +21,14 @@ class Row(Settings):
     marker: str
     model: dict[str, Any]
     path: str
-    """The model folder, relative to the run's folder."""
+    """The model folder, relative to the run's folder. Empty for a row that `build` did not keep."""
     units: int
     morphs: int
     ngrams: int | None = None
     parameters: int | None = None
     bytes: int
+    lm_bytes: int | None = None
+    """Of the file that the decoder loads."""
     seconds: float
     dev: Measures
     test: Measures
@@ -55,7 +57,23 @@ class AcousticModel(Settings):
     beaten: bool
     """Whether any row has a lower WER on dev."""
     dev_wer: float
-    wer: float
+    wer: float | None
+
+
+class Trial(Settings):
+    """One candidate in one round of a search, and how it did on dev."""
+
+    round: int
+    question: str
+    """What the round varied."""
+    name: str
+    words: int
+    """Of the text or the sample that it was trained on."""
+    word_perplexity: float | None
+    oov_rate: float | None
+    wer: float | None
+    leads: bool
+    failure: str | None
 
 
 class Results(Stored):
@@ -69,6 +87,9 @@ class Results(Stored):
     failures: dict[str, str]
     """The cause for each row that failed, in whole or in part."""
     corpus: dict[str, Any]
+    search: list[Trial] = []  # noqa: RUF012
+    target: str | None = None
+    """The decoder whose file `lm_bytes` measures, unless it is our own."""
 
     @property
     def best_row(self) -> Row:

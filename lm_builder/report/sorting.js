@@ -1,4 +1,4 @@
-// A click on a heading sorts its table: the first column by its text, the others by `data-value`.
+// A click on a heading sorts its table: by `data-value`, or by text where neither cell has one.
 for (const table of document.querySelectorAll("table.sortable")) {
   const headings = [...table.tHead.rows[0].cells];
   headings.forEach((heading, column) => heading.addEventListener("click", () => {
@@ -7,7 +7,7 @@ for (const table of document.querySelectorAll("table.sortable")) {
     heading.setAttribute("aria-sort", direction === 1 ? "ascending" : "descending");
     const compare = (first, second) => {
       const [a, b] = [first.cells[column], second.cells[column]];
-      if (column === 0) return direction * a.textContent.localeCompare(b.textContent, "en", {numeric: true});
+      if (!("value" in a.dataset || "value" in b.dataset)) return direction * a.textContent.localeCompare(b.textContent, "en", {numeric: true});
       if (!a.dataset.value || !b.dataset.value) return !a.dataset.value - !b.dataset.value;
       return direction * (a.dataset.value - b.dataset.value);
     };

@@ -17,12 +17,15 @@ MARKUP = "<img/src=x/onerror=document.title='ran'> =cmd() </script><b>"
 PROBE = """<script>addEventListener("load", () => {
   const rows = document.getElementById("results").tBodies[0].rows;
   const column = n => [...rows].map(row => row.cells[n].innerText);
-  const heading = document.querySelectorAll("#results th")[1];
-  const found = {title: document.title, first: column(0)[0], text: document.body.innerText};
+  const headings = [...document.querySelectorAll("#results th")];
+  const units = headings.findIndex(cell => cell.innerText === "units"), heading = headings[units];
+  const found = {title: document.title, first: rows[0].title, text: document.body.innerText};
+  found.headings = headings.map(cell => cell.innerText);
+  found.overflow = document.documentElement.scrollWidth - innerWidth;
   found.drawn = [...document.images].map(image => image.naturalWidth > 0);
   found.requests = performance.getEntriesByType("resource").length;
-  heading.click(); found.rising = column(1);
-  heading.click(); found.falling = column(1);
+  heading.click(); found.rising = column(units);
+  heading.click(); found.falling = column(units);
   document.body.innerHTML = "<pre id=found></pre>";
   document.getElementById("found").textContent = JSON.stringify(found);
 })</script>"""
@@ -47,7 +50,7 @@ def test_the_page_answers_sorts_draws_and_keeps_text_as_text(finished, tmp_path)
     page = tmp_path / "alone.html"
     page.write_text((out / "report.html").read_text(encoding="utf-8") + PROBE, encoding="utf-8")
     options = ["--headless", "--no-sandbox", "--disable-gpu", "--disable-background-networking",
-               "--host-resolver-rules=MAP * ~NOTFOUND",
+               "--window-size=500,800", "--host-resolver-rules=MAP * ~NOTFOUND",
                f"--user-data-dir={tmp_path}/profile"]  # fmt: skip
     shown = subprocess.run(
         [browser, *options, "--dump-dom", page.as_uri()],
@@ -60,6 +63,8 @@ def test_the_page_answers_sorts_draws_and_keeps_text_as_text(finished, tmp_path)
     )
     assert found["text"].startswith(f"Take {results.best}")
     assert found["first"].startswith(results.best)
+    assert found["headings"][:3] == ["rank", "segmenter", "vocab size"]
+    assert found["overflow"] <= 0
     assert found["title"] == "lm-builder report"
     assert all(word in found["text"] for word in MARKUP.split())
     assert (found["drawn"], found["requests"]) == ([True] * 3, 0)
@@ -68,7 +73,6 @@ def test_the_page_answers_sorts_draws_and_keeps_text_as_text(finished, tmp_path)
 
 
 def test_the_export_command_that_it_gives_works(finished, cli):
-    pytest.importorskip("kaldilm")
     out, _ = finished
     command = re.search(
         r"<pre>lm-builder (export .*?)</pre>", (out / "report.html").read_text(encoding="utf-8")

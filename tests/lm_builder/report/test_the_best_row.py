@@ -51,6 +51,6 @@ def test_wer_leads_the_table_with_the_acoustic_model_as_a_row(
     assert (
         re.findall(r"^[ *=]+(\S+_\S+|acoustic model alone) +([0-9.]+%)", terminal, re.M) == expected
     )
-    assert re.findall(r"<td>([^<]*?)(?: ★)?</td>\n<td[^>]*>([0-9.]+%)", page) == expected
+    assert re.findall(r'<tr title="(.*?)".*?>([0-9.]+%)', page, re.S) == expected
     for first_words in (terminal, page.split("<h1>")[1], where_the_best_is(results, tmp_path)):
         assert first_words.startswith("No row beats the acoustic model alone") == (place == 0)
