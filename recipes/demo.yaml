@@ -1,4 +1,4 @@
-# Words, letters, Morfessor and SentencePiece on a small model-written Hungarian text.
+# Words, letters and three kinds of morph on a small model-written Hungarian text.
 corpus:
   train: demo
   language: hu
@@ -7,9 +7,11 @@ segmenters:
   - type: char
   - type: morfessor
     corpus_weight: [0.3, 1.0]
+  - type: fitted
+    vocab_size: [150, 500, 1500]
   - type: sentencepiece
-    vocab_size: [500, 1500]
-marking: left
+    vocab_size: [150, 500, 1500]
+marking: [left, tag]
 models:
   - type: ngram
     order: 4

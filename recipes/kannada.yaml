@@ -11,8 +11,11 @@ segmenters:
       forms: 10000
   - type: morfessor
     vocab_size: [500, 2000]
+  - type: fitted
+    vocab_size: [125, 500, 2000]
   - type: sentencepiece
     vocab_size: [500, 2000]
+marking: [left, tag]
 models:
   - type: ngram
     order: 6

@@ -20,6 +20,9 @@ segmenters:
   - type: entropy
     vocab_size: 2000
   - type: word
+  - type: fitted
+    vocab_size: [125, 500, 2000]
+marking: [left, tag]
 models:
   - type: ngram
     order: 6

@@ -31,6 +31,8 @@ class TrainingUnits:
     """The bytes that estimation may use."""
     checkpoints: Path | None = None
     """A folder that outlives a killed run, for models that can resume."""
+    source_weights: Mapping[str, float] = field(default_factory=dict)
+    """The shares that the recipe gives to some of the `sources`."""
 
 
 class LanguageModel(ABC):

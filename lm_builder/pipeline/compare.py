@@ -6,10 +6,13 @@ from typing import Any
 
 import yaml
 
+from corpora.reading.in_memory import PathOrLines
 from corpora.support.errors import InputError
 from corpora.support.files import write_text
-from lm_builder.pipeline.recipe.corpus_settings import as_seen_from
-from lm_builder.pipeline.run import run
+from corpora.support.outputs import check_outputs
+from lm_builder.pipeline.engine.recipe_files import with_lines_saved
+from lm_builder.pipeline.recipe.given_texts import seen_from, text_entry, without_unset
+from lm_builder.pipeline.run import cache_folder, run
 from lm_builder.report.results import Results
 
 RECIPE_FILE = "recipe.yaml"
@@ -17,40 +20,41 @@ SWEEP = {
     "segmenters": [
         {"type": "word"},
         {"type": "char"},
-        {"type": "morfessor", "corpus_weight": [0.1, 0.3, 1.0]},
-        {"type": "sentencepiece", "vocab_size": [1000, 4000, 16000]},
+        {"type": "morfessor", "corpus_weight": [0.1, 0.3]},
+        {"type": "fitted", "vocab_size": [250, 1000, 4000, 16000]},
+        {"type": "sentencepiece", "vocab_size": [250, 1000, 4000]},
     ],
-    "marking": "left",
+    "marking": ["left", "tag"],
     "models": [{"type": "ngram", "order": 6}],
 }
 
 
 def compare(
-    text: Path | str,
+    text: PathOrLines,
     out: Path | str,
     *,
-    dev: Path | str | None = None,
-    test: Path | str | None = None,
+    dev: PathOrLines | None = None,
+    test: PathOrLines | None = None,
+    raw: bool = False,
     jobs: int = 1,
+    overwrite: bool = False,
     **corpus: Any,
 ) -> Results:
-    """Compare words, characters, Morfessor and SentencePiece, and leave the recipe in `out`.
+    """Compare words, characters and several kinds of morph, and leave the recipe in `out`.
 
     Further keywords are those of a recipe's `corpus`, such as `language` and `format`.
     """
     out = Path(out)
-    _check_unedited(out / RECIPE_FILE)
-    texts = {
-        part: str(path) for part, path in (("train", text), ("dev", dev), ("test", test)) if path
-    }
-    corpus = {key: value for key, value in corpus.items() if value is not None}
-    results = run({"corpus": texts | corpus, **SWEEP}, out, jobs=jobs)
-    from_out = {part: as_seen_from(out, path) for part, path in texts.items()}
+    if not overwrite:
+        _check_unedited(out / RECIPE_FILE)
+    given = {"train": text, "dev": dev, "test": test}
+    texts = {part: text_entry(one, part) for part, one in given.items()}
+    recipe = {"corpus": without_unset(texts | {"clean": raw or None} | corpus), **SWEEP}
+    check_outputs([out / RECIPE_FILE], texts.values())
+    recipe = with_lines_saved(recipe, cache_folder(out, None))
+    results = run(recipe, out, jobs=jobs, overwrite=overwrite)
     body = yaml.safe_dump(
-        {"corpus": from_out | corpus, **SWEEP},
-        sort_keys=False,
-        default_flow_style=None,
-        allow_unicode=True,
+        seen_from(out, recipe), sort_keys=False, default_flow_style=None, allow_unicode=True
     )
     write_text(out / RECIPE_FILE, _header(body) + body)
     return results
@@ -67,6 +71,6 @@ def _check_unedited(recipe: Path) -> None:
         if header + "\n" != _header(body):
             raise InputError(
                 "holds your own edits, which `compare` would overwrite; use `lm-builder run` "
-                "on it, or name another folder",
+                "on it, name another folder, or add --overwrite",
                 recipe,
             )

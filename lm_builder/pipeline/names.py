@@ -11,6 +11,7 @@ from corpora.support.settings import Settings
 
 # These speak for themselves, so their values stand without their keys.
 _MAIN_KEYS = ("model", "grammar", "path", "size", "corpus_weight", "vocab_size", "order")
+_BUDGETS = ("max_ngrams", "max_bytes")
 _MAX_LABEL_CHARACTERS = 50
 
 
@@ -24,14 +25,19 @@ def labels(entries: Sequence[Settings]) -> list[str]:
         parts = [values["type"]]
         parts += [_text(values[key]) for key in _MAIN_KEYS if key in given and key in values]
         for key, value in values.items():
-            apart = any(other.get(key) != value for other in alike) or key == "max_ngrams"
+            apart = any(other.get(key) != value for other in alike) or key in _BUDGETS
             if apart and key not in _MAIN_KEYS and key.split(".")[0] in given and value is not None:
                 name = key.rpartition(".")[2].replace("_", "")
-                parts.append(name if value is True else f"{name}-{_text(value)}")
+                parts.append(name if value is True else f"{name}-{_text(value, key)}")
         found.append(
             re.sub(r"[^\w.-]|_", "-", "-".join(filter(None, parts)))[:_MAX_LABEL_CHARACTERS]
         )
     return _distinct(found)
+
+
+def label(entry: Settings) -> str:
+    """The name of an entry that stands alone: it shows all that was set and is no default."""
+    return labels([entry, type(entry).model_construct()])[0]
 
 
 def _distinct(names: Sequence[str]) -> list[str]:
@@ -56,7 +62,9 @@ def _flatten(settings: BaseModel, prefix: str = "") -> dict[str, Any]:
     return values
 
 
-def _text(value: Any) -> str:
+def _text(value: Any, key: str = "") -> str:
+    if key == "max_bytes" and value % 1024 == 0:
+        return f"{value >> 10}K" if value % (1 << 20) else f"{value >> 20}M"
     if isinstance(value, Path):
         return value.name.partition(".")[0]
     if isinstance(value, tuple | list):

@@ -7,12 +7,15 @@ from pathlib import Path
 from lm_builder.models.language_model import ModelSettings
 from lm_builder.pipeline.engine.step import Step
 from lm_builder.pipeline.recipe.loading import Recipe
+from lm_builder.pipeline.recipe.target_settings import TargetSettings
 from lm_builder.pipeline.steps.asr_step import AsrStep
 from lm_builder.pipeline.steps.corpus_step import CorpusStep
 from lm_builder.pipeline.steps.model_steps import ModelStep, SpellingStep
 from lm_builder.pipeline.steps.segmenter_steps import GoldStep, SegmenterStep, UnitsStep
+from lm_builder.report.results import Trial
 from segmentation.methods.word import WordSettings
 from segmentation.segmenter import SegmenterSettings
+from segmentation.units.marking import Marking
 
 _NGRAM_TYPES = ("ngram", "augmented")
 
@@ -38,6 +41,10 @@ class Plan:
 
     corpus: CorpusStep
     rows: list[PlannedRow]
+    searches: Sequence[tuple[str, SegmenterSettings, Marking, str, ModelSettings]] = ()
+    """The arguments of `Planner.row` for the rows whose strength is still to be found."""
+    path: Sequence[Trial] = ()
+    """What the searches tried."""
 
     @property
     def steps(self) -> list[Step]:
@@ -54,36 +61,62 @@ def steps_for(wanted: Sequence[Step]) -> list[Step]:
     return list(ordered.values())
 
 
-def plan_recipe(recipe: Recipe, cache: Path) -> Plan:
-    """Plan a recipe. Steps with equal inputs are one step, whichever rows ask for them."""
-    settings = recipe.settings
-    corpus = CorpusStep(cache, "", settings.corpus, settings.seed)
-    spelling = SpellingStep(cache, "model", corpus)
+class Planner:
+    """Makes rows. Steps with equal inputs are one step, whichever rows ask for them."""
 
-    def model_step(name: str, units: UnitsStep, model: ModelSettings) -> ModelStep:
+    def __init__(self, recipe: Recipe, cache: Path):
+        self.settings, self.memory, self._cache = recipe.settings, recipe.memory, cache
+        self.corpus = CorpusStep(cache, "", self.settings.corpus, self.settings.seed)
+        self.spelling = SpellingStep(cache, "model", self.corpus)
+
+    def row(
+        self,
+        segmenter_name: str,
+        listed: SegmenterSettings,
+        marking: Marking,
+        model_name: str,
+        model: ModelSettings,
+    ) -> PlannedRow:
+        """The steps of one combination."""
+        cache, settings = self._cache, self.settings
+        name = f"{segmenter_name}_{marking.style}_{model_name}"
+        segmenter = SegmenterStep(cache, segmenter_name, self.corpus, _capped(listed, model))
+        units = UnitsStep(cache, f"{segmenter_name}_{marking.style}", segmenter, marking)
+        step = self._model_step(name, units, model, settings.target)
+        gold = asr = None
+        if settings.gold:
+            gold = GoldStep(cache, segmenter_name, segmenter, settings.gold)
+        if settings.asr and model.type in _NGRAM_TYPES:
+            asr = AsrStep(cache, name, step, settings.asr)
+        return PlannedRow(name, step, gold, asr)
+
+    def _model_step(
+        self, name: str, units: UnitsStep, model: ModelSettings, target: TargetSettings | None
+    ) -> ModelStep:
         parts = {
-            role: model_step(f"{name} ({role} part)", units, part)
+            role: self._model_step(f"{name} ({role} part)", units, part, None)
             for role, part in model.parts().items()
         }
-        return ModelStep(cache, name, units, spelling, model, parts, recipe.memory)
+        return ModelStep(self._cache, name, units, self.spelling, model, parts, self.memory, target)
 
+
+def plan_recipe(recipe: Recipe, cache: Path) -> Plan:
+    """Plan a recipe."""
+    planner = Planner(recipe, cache)
     rows: dict[str, PlannedRow] = {}
+    searches = []
     for segmenter_name, listed in recipe.segmenters.items():
         for marking in recipe.markings(listed):
             for model_name, model in recipe.models.items():
                 if (segmenter_name, model_name) not in recipe.pairs:
                     continue
-                name = f"{segmenter_name}_{marking.style}_{model_name}"
-                segmenter = SegmenterStep(cache, segmenter_name, corpus, _capped(listed, model))
-                units = UnitsStep(cache, f"{segmenter_name}_{marking.style}", segmenter, marking)
-                step = model_step(name, units, model)
-                gold = asr = None
-                if settings.gold:
-                    gold = GoldStep(cache, segmenter_name, segmenter, settings.gold)
-                if settings.asr and model.type in _NGRAM_TYPES:
-                    asr = AsrStep(cache, name, step, settings.asr)
-                rows.setdefault(step.key, PlannedRow(name, step, gold, asr))
-    return Plan(corpus, list(rows.values()))
+                combination = segmenter_name, listed, marking, model_name, model
+                if segmenter_name in recipe.searched:
+                    searches.append(combination)
+                else:
+                    row = planner.row(*combination)
+                    rows.setdefault(row.model.key, row)
+    return Plan(planner.corpus, list(rows.values()), searches)
 
 
 def _capped(segmenter: SegmenterSettings, model: ModelSettings) -> SegmenterSettings:

@@ -1,8 +1,7 @@
 """Running a recipe into a folder."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import closing, suppress
-from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -10,16 +9,17 @@ from typing import Any
 from corpora.support.errors import InputError
 from corpora.support.outputs import check_outputs
 from corpora.support.progress import log
-from corpora.support.training.ranks import barrier, rank
+from corpora.support.training.ranks import barrier, from_first_rank, rank
 from lm_builder.ngram.formats.kenlm_order import warn_above_kenlm_order
 from lm_builder.pipeline.engine.cache import ensure_cached, is_cached, lock_file
 from lm_builder.pipeline.engine.publishing import Publisher
 from lm_builder.pipeline.engine.recipe_files import files_of, with_lines_saved, without_other_files
 from lm_builder.pipeline.engine.schedule import run_steps
-from lm_builder.pipeline.engine.workers import choose_workers
-from lm_builder.pipeline.plan import Plan, PlannedRow, plan_recipe
+from lm_builder.pipeline.engine.workers import Workers, choose_workers
+from lm_builder.pipeline.plan import Planner, plan_recipe
 from lm_builder.pipeline.recipe.bundled import find_recipe
 from lm_builder.pipeline.recipe.loading import Recipe, load_recipe
+from lm_builder.pipeline.steps.corpus_step import CorpusStep
 from lm_builder.pipeline.steps.results_step import ResultsStep
 from lm_builder.report.results import Results, load_results
 
@@ -41,23 +41,25 @@ def run(
     `overwrite` lets it replace edited files in `out`, and models that are of another text.
     """
     out = Path(out)
-    cache = _cache_folder(out, cache)
+    cache = cache_folder(out, cache)
     loaded, inputs = _load(recipe, overrides, cache)
     check_outputs([cache], inputs, beside_inputs=True)
     plan = plan_recipe(loaded, cache)
     texts = [text for source in loaded.settings.corpus.training_sources for text in source.train]
     publisher = Publisher(out, texts, inputs, overwrite)
     publisher.check([row.name for row in plan.rows])
-    new_folders = [path for path in (plan.corpus.cache, out) if not path.exists()]
     with closing(choose_workers(jobs, scheduler)) as workers:
-        failed = run_steps(plan.steps, workers)
-    if plan.corpus.key in failed:
-        _leave_no_trace(plan, new_folders)
-    results = _results_step(plan, failed)
+        read_corpus_first(plan.corpus, workers, [cache, out])
+        if plan.searches:
+            from lm_builder.pipeline.search.strengths import with_searched_rows
+
+            plan = with_searched_rows(plan, Planner(loaded, cache), workers)
+        failed = run_steps([step for step in plan.steps if step.key != plan.corpus.key], workers)
+    results = ResultsStep.of(plan, failed)
     if rank() == 0:
         ensure_cached(results)
         publisher.publish(results)
-        _tell_about(plan.corpus.summary())
+        tell_about_corpus(plan.corpus.summary())
         warn_above_kenlm_order(max(getattr(row.model.settings, "order", 0) for row in plan.rows))
     barrier()
     return load_results(results.folder)
@@ -73,11 +75,14 @@ def dry_run(
     """The title of each step of a run, and whether it is cached. Nothing is written."""
     with TemporaryDirectory() as scratch:
         loaded, _ = _load(recipe, overrides, Path(scratch))
-        plan = plan_recipe(loaded, _cache_folder(Path(out), cache))
-        return [(step.title, is_cached(step)) for step in plan.steps]
+        plan = plan_recipe(loaded, cache_folder(Path(out), cache))
+        searches = [f"search {name}_{mark.style}_{lm}" for name, _, mark, lm, _ in plan.searches]
+        steps = [(step.title, is_cached(step)) for step in plan.steps]
+        return steps + [(title, False) for title in searches]
 
 
-def _cache_folder(out: Path, cache: Path | str | None) -> Path:
+def cache_folder(out: Path, cache: Path | str | None) -> Path:
+    """The cache of a run into `out`."""
     return Path(cache or out / "cache").absolute()
 
 
@@ -92,32 +97,22 @@ def _load(
     return without_other_files(loaded, file), [*files_of(loaded), *filter(None, [file])]
 
 
-def _leave_no_trace(plan: Plan, new_folders: list[Path]) -> None:
-    """A run that could not even read its text leaves no empty folders."""
+def read_corpus_first(corpus: CorpusStep, workers: Workers, folders: Sequence[Path]) -> None:
+    """A run that cannot even read its text ends here, and leaves none of `folders` empty."""
+    new_folders = [path for path in folders if not path.exists()]
+    if from_first_rank(is_cached(corpus)) or not (failed := run_steps([corpus], workers)):
+        return
     if new_folders:
-        lock = lock_file(plan.corpus)
+        lock = lock_file(corpus)
         lock.unlink(missing_ok=True)
         for folder in (lock.parent, *new_folders):
             with suppress(OSError):
                 folder.rmdir()
+    raise InputError(failed[corpus.key])
 
 
-def _results_step(plan: Plan, failed: Mapping[str, str]) -> ResultsStep:
-    rows: list[PlannedRow] = []
-    failures = {}
-    for row in plan.rows:
-        if causes := [failed[step.key] for step in row.steps if step.key in failed]:
-            failures[row.name] = causes[0]
-        if row.model.key not in failed:
-            gold = None if row.gold and row.gold.key in failed else row.gold
-            asr = None if row.asr and row.asr.key in failed else row.asr
-            rows.append(replace(row, gold=gold, asr=asr))
-    if not rows:
-        raise InputError("; ".join(dict.fromkeys(failures.values())))
-    return ResultsStep(plan.corpus.cache, "", plan.corpus, rows, failures)
-
-
-def _tell_about(corpus: Mapping[str, Any]) -> None:
+def tell_about_corpus(corpus: Mapping[str, Any]) -> None:
+    """Log the sizes of the text, its overlap, and what was dropped."""
     sizes = ", ".join(f"{part} {corpus[part]['words']:,}" for part in ("train", "dev", "test"))
     held_out = f" ({' and '.join(corpus['held_out'])} held out)" if corpus["held_out"] else ""
     log.info(f"Words: {sizes}{held_out}.")

@@ -11,6 +11,7 @@ from lm_builder.cli.options import (
     FormatOption,
     JobsOption,
     LanguageOption,
+    OverwriteOption,
     new_app,
 )
 from lm_builder.cli.pipeline.run import show_results
@@ -28,10 +29,15 @@ def compare(
     text_format: FormatOption = None,
     column: ColumnOption = None,
     encoding: EncodingOption = "utf-8",
+    raw: Annotated[bool, typer.Option("--raw", help="Clean the text first.")] = False,
     jobs: JobsOption = 1,
+    overwrite: OverwriteOption = False,
 ) -> None:
     """Compare segmentations of a text, with no recipe."""
     from lm_builder.pipeline.compare import compare
 
     corpus = {"language": language, "format": text_format, "column": column, "encoding": encoding}
-    show_results(compare(text, out, dev=dev, test=test, jobs=jobs, **corpus), out)
+    results = compare(
+        text, out, dev=dev, test=test, raw=raw, jobs=jobs, overwrite=overwrite, **corpus
+    )
+    show_results(results, out)

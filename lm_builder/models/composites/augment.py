@@ -3,13 +3,13 @@
 import math
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal, cast
+from typing import TYPE_CHECKING, ClassVar, Literal, Self, cast
 
-from pydantic import Field, PositiveInt
+from pydantic import Field, PositiveInt, model_validator
 
 from lm_builder.models.composites.settings import CompositeSettings
 from lm_builder.models.language_model import LanguageModel, ModelSettings, TrainingUnits
-from lm_builder.ngram.settings import NgramSettings
+from lm_builder.ngram.settings import Bytes, NgramSettings, check_one_size
 
 if TYPE_CHECKING:
     from lm_builder.neural.model import NeuralModel
@@ -22,6 +22,8 @@ _DEFAULT_SAMPLED_UNITS = 50_000_000
 class AugmentedSettings(CompositeSettings):
     """One ARPA file from the real text and from text that a neural model wrote."""
 
+    algorithm_version: ClassVar[int] = 2
+
     type: Literal["augmented"] = "augmented"
     order: int = Field(6, ge=1, le=100)
     """The longest n-gram."""
@@ -29,11 +31,18 @@ class AugmentedSettings(CompositeSettings):
     """How many times the corpus to sample. Unset: 15, less beyond 50M units, but at least 2."""
     max_ngrams: PositiveInt | None = None
     """Prune the model to at most this many n-grams. A list of sizes shares one sampling."""
+    max_bytes: Bytes | None = None
+    """Prune it until the file that the decoder loads has at most this size, such as 20M."""
+
+    @model_validator(mode="after")
+    def _has_one_size(self) -> Self:
+        check_one_size(self.max_ngrams, self.max_bytes)
+        return self
 
     def parts(self) -> Mapping[str, ModelSettings]:
-        if self.max_ngrams is None:
+        if self.max_ngrams is None and self.max_bytes is None:
             return super().parts()
-        return {"whole": self.model_copy(update={"max_ngrams": None})}
+        return {"whole": self.model_copy(update={"max_ngrams": None, "max_bytes": None})}
 
     def table_bytes(self, training_units: int) -> int:
         return super().table_bytes(math.ceil(training_units * (1 + self._multiple(training_units))))
@@ -44,7 +53,7 @@ class AugmentedSettings(CompositeSettings):
 
             return prune(cast("NgramModel", parts["whole"]), self.max_ngrams)
         from lm_builder.neural.sampled_text import sampled_text
-        from lm_builder.ngram.refit.blend.blending import blend
+        from lm_builder.ngram.refit.blending import blend
 
         neural = cast("NeuralModel", parts["neural"])
         sentences = math.ceil(self._multiple(len(units.train.ids)) * len(units.train))

@@ -20,6 +20,7 @@ def estimate_from_sources(
     max_ngrams: int | None = None,
     memory: int | None = None,
     source_weights: Mapping[str, float] | None = None,
+    tuned: bool = False,
 ) -> NgramModel:
     """Mix a model of each named text, and prune the mixture to `max_ngrams`.
 
@@ -27,7 +28,7 @@ def estimate_from_sources(
     """
     models = [
         estimate(text, order, prune_counts, memory)
-        if max_ngrams is None
+        if max_ngrams is None and not tuned
         else model_of(candidate_graph(text, dev, order, max_ngrams, memory), text.vocabulary)
         for text in sources.values()
     ]

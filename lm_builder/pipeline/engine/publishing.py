@@ -1,6 +1,5 @@
 """Copying a run's results from the cache into its folder, with no loss of the user's work."""
 
-import os
 import shutil
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
@@ -17,10 +16,15 @@ from corpora.support.own_files import EARLIER_FOLDER, REPORT_NAMES, RUN_RECORD
 from corpora.support.progress import log
 from lm_builder.models.folder import MODEL_FILE, ModelFolder
 from lm_builder.pipeline.engine.cache import TIMING_FILE
-from lm_builder.pipeline.engine.run_record import RunRecord, TrainingText, model_of
+from lm_builder.pipeline.engine.run_record import (
+    REMEDY,
+    RunRecord,
+    TrainingText,
+    model_of,
+    refuse_other_texts,
+)
 from lm_builder.pipeline.steps.results_step import MODELS_FOLDER, ResultsStep
 
-_REMEDY = "name another folder, or add --overwrite"
 _PARTIAL = ".partial"
 
 
@@ -36,12 +40,7 @@ class Publisher:
     ):
         self._out, self._inputs, self._overwrite = out, inputs, overwrite
         self._digests: dict[tuple[Path, int, int], str] = {}
-        self._texts = [
-            TrainingText(place=text.address, sha256=text.sha256)
-            if isinstance(text, Download)
-            else TrainingText(place=_seen_from(out, text), sha256=self._digest(text))
-            for text in texts
-        ]
+        self._texts = [TrainingText.of(text, out) for text in texts]
 
     def check(self, rows: Collection[str]) -> RunRecord:
         """Refuse a folder into which these rows cannot be published. Call it before any work."""
@@ -53,11 +52,11 @@ class Publisher:
         record = RunRecord.of_folder(out)
         if self._overwrite:
             return record
-        self._refuse_other_texts(record)
+        refuse_other_texts(out, record.texts, self._texts)
         for name in (*REPORT_NAMES, *folders):
             ours = [file for file in record.files if PurePosixPath(file).is_relative_to(name)]
             if not ours and _holds_something(out / name):
-                raise InputError(f"holds a {name} that no run wrote; move it, {_REMEDY}", out)
+                raise InputError(f"holds a {name} that no run wrote; move it, {REMEDY}", out)
             for file in ours:
                 self._refuse_edited(file, record.files[file])
         return record
@@ -94,21 +93,10 @@ class Publisher:
             names = ", ".join(sorted(map(str, dropped)))
             log.info(f"No longer in the recipe, so gone from {self._out / MODELS_FOLDER}: {names}.")
 
-    def _refuse_other_texts(self, record: RunRecord) -> None:
-        """Texts may be edited, moved, added, or deleted while others stay."""
-        others = [text for text in record.texts if not text.is_among(self._texts)]
-        if others and (
-            len(others) == len(record.texts)
-            or any((self._out / text.place).exists() for text in others)
-        ):
-            raise InputError(
-                f"holds models of another text, {others[0].name}; {_REMEDY}", self._out
-            )
-
     def _refuse_edited(self, name: str, digests: Sequence[str]) -> None:
         if digests and (self._out / name).exists() and not self._is_one_of(name, digests):
             raise InputError(
-                f"is your own or edited file, which this run would replace; move it, {_REMEDY}",
+                f"is your own or edited file, which this run would replace; move it, {REMEDY}",
                 self._out / name,
             )
 
@@ -196,8 +184,3 @@ def _copy(source: Path, target: Path) -> None:
 
 def _holds_something(path: Path) -> bool:
     return any(path.iterdir()) if path.is_dir() else path.exists()
-
-
-def _seen_from(out: Path, text: Path) -> str:
-    """A relative path still holds when the text and the run are moved together."""
-    return f"./{Path(os.path.relpath(text.parent.resolve() / text.name, out.resolve())).as_posix()}"

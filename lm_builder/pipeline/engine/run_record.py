@@ -1,13 +1,15 @@
 """What a run wrote into its folder, by which the next run knows what it may replace."""
 
+import os
 from collections.abc import Iterable, Sequence
 from pathlib import Path, PurePosixPath
 from typing import Annotated
 
 from pydantic import AfterValidator
 
+from corpora.reading.catalogue import Download
 from corpora.support.errors import InputError
-from corpora.support.files import files_in
+from corpora.support.files import digest_of, files_in
 from corpora.support.own_files import REPORT_NAMES, RUN_RECORD
 from corpora.support.settings import Settings
 from corpora.support.stored import Stored
@@ -15,6 +17,7 @@ from lm_builder.models.folder import MODEL_FILE, SEGMENTER_FOLDER, UNITS_FILE, M
 from lm_builder.pipeline.steps.results_step import MODELS_FOLDER
 from lm_builder.report.results import load_results
 
+REMEDY = "name another folder, or add --overwrite"
 _VERSION_1_FILES = (
     UNITS_FILE, "lm.arpa.gz", "spelling.arpa.gz", "network.json", "weights.safetensors",
     "interpolation.json",
@@ -35,6 +38,14 @@ class TrainingText(Settings):
     """Its path from the run's folder, starting with `./`; its address; or only its name."""
     sha256: str
 
+    @classmethod
+    def of(cls, text: Path | Download, out: Path) -> "TrainingText":
+        """A relative path still holds when the text and the folder `out` are moved together."""
+        if isinstance(text, Download):
+            return cls(place=text.address, sha256=text.sha256)
+        place = Path(os.path.relpath(text.parent.resolve() / text.name, out.resolve()))
+        return cls(place=f"./{place.as_posix()}", sha256=digest_of(text))
+
     @property
     def name(self) -> str:
         """The file's name."""
@@ -45,6 +56,17 @@ class TrainingText(Settings):
         return any(
             self.sha256 == text.sha256 or self.place in (text.place, text.name) for text in texts
         )
+
+
+def refuse_other_texts(
+    out: Path, before: Sequence[TrainingText], now: Sequence[TrainingText]
+) -> None:
+    """Texts may be edited, moved, added, or deleted while others stay."""
+    others = [text for text in before if not text.is_among(now)]
+    if others and (
+        len(others) == len(before) or any((out / text.place).exists() for text in others)
+    ):
+        raise InputError(f"holds models of another text, {others[0].name}; {REMEDY}", out)
 
 
 class RunRecord(Stored):

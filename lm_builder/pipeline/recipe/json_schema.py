@@ -6,7 +6,7 @@ from pydantic.json_schema import models_json_schema
 
 from corpora.support.settings import Settings
 from lm_builder.models.registry import MODELS
-from lm_builder.pipeline.recipe.loading import ONLY_KEY, RecipeSettings
+from lm_builder.pipeline.recipe.loading import ONLY_KEY, SEARCH_KEY, RecipeSettings
 from segmentation.registry import SEGMENTERS
 
 Schema = dict[str, Any]
@@ -26,6 +26,8 @@ def recipe_schema() -> Schema:
 
     for kind in sections["models"]:
         entries["$defs"][kind.__name__]["properties"][ONLY_KEY] = _one_or_more({"type": "string"})
+    for kind in sections["segmenters"]:
+        entries["$defs"][kind.__name__]["properties"][SEARCH_KEY] = {"type": "boolean"}
 
     schema = RecipeSettings.model_json_schema()
     schema["$defs"] = entries["$defs"] | schema["$defs"]

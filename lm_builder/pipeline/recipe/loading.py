@@ -3,6 +3,7 @@
 import fnmatch
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import compress
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
@@ -29,13 +30,15 @@ from lm_builder.pipeline.recipe.bundled import find_recipe
 from lm_builder.pipeline.recipe.corpus_settings import CorpusSettings
 from lm_builder.pipeline.recipe.overrides import with_overrides
 from lm_builder.pipeline.recipe.sweep import check_size, expand_entry
+from lm_builder.pipeline.recipe.target_settings import TargetSettings
 from lm_builder.pipeline.recipe.yaml_lines import YamlDocument, read_yaml
 from lm_builder.recognition.asr import AsrSettings
 from segmentation.registry import SEGMENTERS
 from segmentation.segmenter import SegmenterSettings
 from segmentation.units.marking import Marking, Style
 
-ONLY_KEY = "only"
+ONLY_KEY, SEARCH_KEY = "only", "search"
+_STRENGTH_KEYS = ("vocab_size", "corpus_weight", "path")
 Item = TypeVar("Item")
 OneOrMore = Annotated[
     tuple[Item, ...],
@@ -50,7 +53,7 @@ class RecipeSettings(Settings):
     corpus: CorpusSettings
     """The text."""
     segmenters: OneOrMore[dict[str, Any]]
-    """The segmenters to compare."""
+    """The segmenters to compare. An entry with `search: true` has its `vocab_size` found on dev."""
     marking: OneOrMore[Style] | None = None
     """How cuts are marked; a list sweeps. `left`, unless an acoustic model's pieces are used."""
     marker: str = "+"
@@ -65,6 +68,8 @@ class RecipeSettings(Settings):
     """Gold morphs; each row gains its segmenter's boundary F1."""
     asr: AsrSettings | None = None
     """Emissions and references; each n-gram row gains its word error rate."""
+    target: TargetSettings | None = None
+    """The decoder whose file `max_bytes` bounds and `lm_bytes` measures; ours if left out."""
 
 
 @dataclass(frozen=True)
@@ -77,6 +82,8 @@ class Recipe:
     pairs: set[tuple[str, str]]
     """The names of the segmenters and models that combine."""
     memory: int | None
+    searched: set[str]
+    """The names of the segmenters whose strength is to be found."""
 
     def markings(self, segmenter: SegmenterSettings) -> list[Marking]:
         """The markings to try with a segmenter."""
@@ -130,7 +137,7 @@ def _check(values: dict[str, Any], base: Base) -> Recipe:
         memory = None if settings.memory is None else parse_size(str(settings.memory))
     except InputError as error:
         raise setting_error(key, str(error)) from error
-    segmenters = [one for swept in _expand(SEGMENTERS, settings.segmenters, base) for one in swept]
+    segmenters, is_searched = _segmenters(settings.segmenters, base)
     entries = [dict(entry) for entry in settings.models]
     wanted = [entry.pop(ONLY_KEY, "*") for entry in entries]
     models = _expand(MODELS, entries, base)
@@ -149,7 +156,28 @@ def _check(values: dict[str, Any], base: Base) -> Recipe:
         dict(zip(model_names, all_models, strict=True)),
         pairs,
         memory,
+        set(compress(segmenter_names, is_searched)),
     )
+
+
+def _segmenters(
+    listed: Sequence[dict[str, Any]], base: Base
+) -> tuple[list[SegmenterSettings], list[bool]]:
+    """Each segmenter that the entries sweep, and whether its strength is searched."""
+    entries = [dict(entry) for entry in listed]
+    flags = [entry.pop(SEARCH_KEY, False) for entry in entries]
+    segmenters, is_searched = [], []
+    for place, swept in enumerate(_expand(SEGMENTERS, entries, base)):
+        key, flag = f"segmenters.{place}.{SEARCH_KEY}", flags[place]
+        if not isinstance(flag, bool):
+            raise setting_error(key, f"expected true or false, not {flag!r:.60}")
+        if flag and (stated := [name for name in _STRENGTH_KEYS if name in entries[place]]):
+            raise setting_error(key, f"a search finds the strength; remove `{stated[0]}`")
+        if flag and not all(hasattr(one, "vocab_size") and one.type != "word" for one in swept):
+            raise setting_error(key, "this type of segmenter has no strength to search")
+        segmenters += swept
+        is_searched += [flag] * len(swept)
+    return segmenters, is_searched
 
 
 def _expand(

@@ -23,16 +23,19 @@ corpus:
 segmenters:
   - type: word  # the baseline; vocab_size keeps the commonest words
   - type: morfessor
-    corpus_weight: [0.3, 1.0]  # higher gives longer morphs; or set vocab_size
+    corpus_weight: [0.1, 0.3]  # higher gives longer morphs; or set vocab_size
+  - type: fitted  # Morfessor's morphs, cut to suit an n-gram model; usually the best
+    search: true  # find vocab_size on dev; or list sizes, such as [250, 1000, 4000]
   - type: sentencepiece
-    vocab_size: [1000, 4000]  # a ceiling; or `path` to an acoustic model's .model
+    vocab_size: [250, 1000, 4000]  # a ceiling; or `path` to an acoustic model's .model
 
-marking: left  # ház +ak; or right, both, tag, sentencepiece
+marking: [left, tag]  # ház +ak, and <w> ház ak <w>; or right, both, sentencepiece
 
 models:
   - type: ngram
-    order: [3, 6]
+    order: 6
     # max_ngrams: 1000000  # the best model of at most this size
+    # max_bytes: 20M  # or of at most this file size
   # - type: lstm  # or transformer, interpolate, augmented
   #   size: small
 

@@ -1,21 +1,23 @@
 """The last step: gathering the rows into `results.json`, `results.tsv` and the report."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from corpora.support.errors import InputError
 from corpora.support.files import write_text
 from corpora.tokens import Floats
 from lm_builder.evaluation.best_model import Candidate, Choice, choose_best
 from lm_builder.evaluation.bootstrap import interval, resampled_ratios
 from lm_builder.pipeline.engine.cache import seconds_of
 from lm_builder.pipeline.engine.step import Step
-from lm_builder.pipeline.plan import PlannedRow, steps_for
+from lm_builder.pipeline.plan import Plan, PlannedRow, steps_for
 from lm_builder.pipeline.steps.corpus_step import CorpusStep
 from lm_builder.pipeline.steps.model_steps import ModelStep
 from lm_builder.report.columns import as_tsv
-from lm_builder.report.results import RESULTS_FILE, AcousticModel, Results, Row
+from lm_builder.report.latex import as_latex
+from lm_builder.report.results import RESULTS_FILE, AcousticModel, Results, Row, Trial
 
 MODELS_FOLDER = "models"
 _BY_UTTERANCE = ("dev_errors", "dev_words")
@@ -28,11 +30,30 @@ class ResultsStep(Step):
     corpus: CorpusStep
     rows: Sequence[PlannedRow]
     failures: Mapping[str, str]
+    path: Sequence[Trial] = ()
+    built: bool = False
+    """Whether only the best model is kept, in the same folder, and all speech is dev."""
     kind = "results"
-    version = 2
+    version = 3
+
+    @classmethod
+    def of(cls, plan: Plan, failed: Mapping[str, str]) -> "ResultsStep":
+        """The step for what is left of a plan, given the cause of each failed step by its key."""
+        rows: list[PlannedRow] = []
+        failures = {}
+        for row in plan.rows:
+            if causes := [failed[step.key] for step in row.steps if step.key in failed]:
+                failures[row.name] = causes[0]
+            if row.model.key not in failed:
+                gold = None if row.gold and row.gold.key in failed else row.gold
+                asr = None if row.asr and row.asr.key in failed else row.asr
+                rows.append(replace(row, gold=gold, asr=asr))
+        if not rows:
+            raise InputError("; ".join(dict.fromkeys(failures.values())))
+        return cls(plan.corpus.cache, "", plan.corpus, rows, failures, plan.path)
 
     def inputs(self) -> Any:
-        return [[row.name for row in self.rows], self.failures]
+        return [[row.name for row in self.rows], self.failures, self.path, self.built]
 
     def upstream(self) -> Sequence[Step]:
         return [step for row in self.rows for step in row.steps]
@@ -57,21 +78,34 @@ class ResultsStep(Step):
             rows=[_row(row, own, choice) for row, own in zip(self.rows, costs, strict=True)],
             failures=dict(self.failures),
             corpus=self.corpus.summary(),
+            search=list(self.path),
+            target=getattr(self.rows[0].model.target, "to", None),
         )
+        if self.built:
+            results = _as_built(results)
         results.write(folder / RESULTS_FILE)
         write_text(folder / "results.tsv", as_tsv(results))
+        write_text(folder / "results.tex", as_latex(results))
         write_report(results, folder)
+
+
+def _as_built(results: Results) -> Results:
+    rows = [
+        row.model_copy(update={"path": "." if row.name == results.best else "", "wer": None})
+        for row in results.rows
+    ]
+    alone = results.acoustic_model and results.acoustic_model.model_copy(update={"wer": None})
+    return results.model_copy(update={"rows": rows, "acoustic_model": alone})
 
 
 def choose_row(rows: Sequence[PlannedRow]) -> Choice:
     """Apply the rule for the best model to rows whose steps have run."""
     asr = _any_asr(rows)
     acoustic_errors = round(asr["dev_greedy_wer"] * sum(asr["dev_words"])) if asr else None
-    return choose_best(list(map(candidate_of, rows)), acoustic_errors)
+    return choose_best(list(map(_candidate, rows)), acoustic_errors)
 
 
-def candidate_of(row: PlannedRow) -> Candidate:
-    """What the rule needs to know of a row whose steps have run."""
+def _candidate(row: PlannedRow) -> Candidate:
     summary = row.model.summary()
     orders = [count for count in summary.get("ngrams_by_order", ()) if count]
     return Candidate(
@@ -94,7 +128,9 @@ def _row(planned: PlannedRow, costs: Floats, choice: Choice) -> Row:
     summary, units = step.summary(), step.units.summary()
     asr = planned.asr.summary() if planned.asr else None
     sizes_and_measures = {
-        key: summary.pop(key) for key in ("ngrams", "parameters", "dev", "test") if key in summary
+        key: summary.pop(key)
+        for key in ("ngrams", "parameters", "lm_bytes", "dev", "test")
+        if key in summary
     }
     return Row(
         name=planned.name,

@@ -84,8 +84,8 @@ class UnitsStep(Step):
 
     def compute(self, folder: Path) -> None:
         splits = self.segmenter.corpus.splits()
-        segmenter = TrainedSegmenter.load(self.segmenter.segmenter_folder)
-        tokenizer = Tokenizer(segmenter, self.marking)
+        tokenizer = self.tokenizer()
+        segmenter = tokenizer.segmenter
         table = tokenizer.table(splits.train.vocabulary, tokenizer.units, self.segmenter.cuts())
         table.save(folder, "table")
         units = WordUnits(table, self.marking)
@@ -102,6 +102,10 @@ class UnitsStep(Step):
             "unseen_characters": sorted(set("".join(oov.keys() - RESERVED)) - known_characters),
         }
         write_json(folder / "units.json", summary)
+
+    def tokenizer(self) -> Tokenizer:
+        """The cached segmenter under this marking."""
+        return Tokenizer(TrainedSegmenter.load(self.segmenter.segmenter_folder), self.marking)
 
     def word_units(self) -> WordUnits:
         """The units of each word of the corpus's vocabulary."""

@@ -22,6 +22,10 @@ CASES = {
     "run": [
         "<recipe.yaml --out >out --cache >cache --set corpus.train=<train.txt --set gold=<gold.txt"
     ],
+    "build": [
+        "<train.txt <texts --dev <dev.txt --test <test.txt --tokens <tokens.txt --out >out "
+        "--dev-emissions <dev.npz --dev-reference <reference.txt --cache >cache"
+    ],
     "compare": ["<train.txt --dev <dev.txt --test <test.txt --out >out"],
     "init": [">new.yaml --text <train.txt"],
     "recipes": [""],

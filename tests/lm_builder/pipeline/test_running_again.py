@@ -173,7 +173,7 @@ def test_a_run_that_is_killed_at_any_step_of_publishing_is_finished_by_the_next(
 def test_the_working_folder_as_text_takes_in_none_of_our_files():
     run(recipe(), "finished")
     run(recipe(), "unfinished")
-    for path in ("results.json", "results.tsv", "report.html", ".run.json"):
+    for path in ("results.json", "results.tsv", "results.tex", "report.html", ".run.json"):
         Path("unfinished", path).unlink()
     shutil.move("unfinished/models/char_left_ngram-2", "a-model")
     write("gold.tsv", "házban\tház @@ban")

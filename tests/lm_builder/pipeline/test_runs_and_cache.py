@@ -117,7 +117,7 @@ def test_compare_works_on_a_handful_of_lines_and_leaves_its_recipe(tmp_path, mon
     monkeypatch.chdir(tmp_path)
     (tmp_path / "text.txt").write_text("ház kert\nkert ház\nházak\na házban\n", encoding="utf-8")
     results = compare("text.txt", "out", language="hu")
-    assert (len(results.rows), results.failures) == (8, {})
+    assert (len(results.rows), results.failures) == (22, {})
     recipe = tmp_path / "out/recipe.yaml"
     assert to_run(recipe, "out") == []
     recipe.write_text(recipe.read_text() + "seed: 3\n")
@@ -221,6 +221,6 @@ def test_real_hungarian_needs_subwords(data, tmp_path):
     }
     results = run(recipe, tmp_path)
     word, morph = (row.test for row in results.rows)
-    assert round(results.corpus["train"]["words"], -3) == 685_000
+    assert round(results.corpus["train"]["words"], -3) == 683_000
     assert word.oov_rate == pytest.approx(0.125, abs=0.003)
     assert morph.oov_rate < 0.0005

@@ -1,0 +1,1 @@
+"""Searching for the best model: `build`, and `search: true` in a recipe."""

@@ -1,0 +1,158 @@
+"""The rounds of `build`: one question at a time on a sample, then the finalists on all the text."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from lm_builder.evaluation.best_model import MAX_OOV_RATE
+from lm_builder.export.abilities import Abilities
+from lm_builder.models.composites.augment import AugmentedSettings
+from lm_builder.neural.settings import LstmSettings
+from lm_builder.ngram.formats.kenlm_order import KENLM_MAX_ORDER
+from lm_builder.ngram.refit.budget.growing import counting_bytes
+from lm_builder.ngram.refit.graph import BYTES_PER_NODE
+from lm_builder.ngram.settings import NgramSettings
+from lm_builder.pipeline.engine.workers import available_memory
+from lm_builder.pipeline.search.points import ORDERS, STRENGTHS, Point
+from lm_builder.pipeline.search.trials import Trials, around
+from segmentation.methods.char import CharSettings
+from segmentation.methods.fitted.settings import FittedSettings
+from segmentation.methods.sentence_piece import SentencePieceSettings
+from segmentation.methods.word import WordSettings
+from segmentation.segmenter import SegmenterSettings
+from segmentation.units.marking import Marking, Style
+
+_MARKINGS: tuple[Style, ...] = ("tag", "left", "right", "both")
+"""The likeliest winner first. `sentencepiece` marking gives the same model as `left`, nearly."""
+_FIRST_ORDER, _FIRST_ORDER_OF_LETTERS, _FIRST_ORDER_OF_WORDS = 8, 12, 4
+_NGRAMS_A_WORD_TYPE = 10
+"""A word's unigram takes the room of several n-grams, and leaves some for them."""
+_CHARACTERS_A_UNIT = 2
+_NODES_A_UNIT = 2
+_COUNT_PRUNING = (0, 1, 2)
+
+
+@dataclass(frozen=True)
+class Search:
+    """Finds the finalists, which are then in `trials.rows`."""
+
+    trials: Trials
+    model: NgramSettings
+    """Holds the budget."""
+    abilities: Abilities | None
+    pieces: SegmenterSettings | None
+    """The acoustic model's own, if the decoder takes no other units."""
+    neural: bool
+
+    def run(self) -> None:
+        """Go through all rounds."""
+        trials, abilities = self.trials, self.abilities
+        if self.pieces and abilities and abilities.neural:
+            only = Point(self.pieces, Marking("sentencepiece"), LstmSettings())
+            trials.best_of("finalists", [only], whole=True)
+            return
+        if self.pieces:
+            best = self._point(self.pieces, _FIRST_ORDER, "sentencepiece")
+        elif abilities and abilities.whole_words:
+            best = self._words()
+        else:
+            best = self._best_units()
+        best = self._affordable(self._best_order(best))
+        if self._is_searched(best):
+            best = self._strength_on_whole_text(trials.for_whole_text(best))
+        finalists = [*trials.rows, best, *self._rivals(best)]
+        trials.best_of("finalists", list(dict.fromkeys(finalists)), whole=True, settles_ties=True)
+
+    @property
+    def _styles(self) -> list[Style]:
+        return [s for s in _MARKINGS if not self.abilities or s in self.abilities.markings]
+
+    @property
+    def _orders(self) -> Sequence[int]:
+        most = self.abilities and self.abilities.max_order
+        return [order for order in ORDERS if order <= (most or order)]
+
+    def _point(self, segmenter: SegmenterSettings, order: int, style: Style) -> Point:
+        model = self.model.model_copy(update={"order": min(order, self._orders[-1])})
+        return Point(segmenter, Marking(style), model)
+
+    def _words(self) -> Point:
+        point = self._point(WordSettings(), _FIRST_ORDER_OF_WORDS, "left")
+        if budget := self.trials.budget(point):
+            most = budget // (_NGRAMS_A_WORD_TYPE if self.model.max_bytes else 2)
+            return point.with_segmenter(vocab_size=max(most, 1))
+        return point
+
+    def _is_searched(self, point: Point) -> bool:
+        return not self.pieces and point.segmenter.type in ("fitted", "sentencepiece")
+
+    def _best_units(self) -> Point:
+        trials, style = self.trials, self._styles[0]
+        letters = self._point(CharSettings(), _FIRST_ORDER_OF_LETTERS, style)
+        size = trials.first_strength(letters)
+        methods = (
+            FittedSettings(vocab_size=size),
+            SentencePieceSettings(model="bpe", vocab_size=size),
+        )
+        best = trials.best_of(
+            "method", [*(self._point(one, _FIRST_ORDER, style) for one in methods), letters]
+        )
+        if self._is_searched(best):
+            best = trials.best_strength(best)
+        if isinstance(best.segmenter, FittedSettings):
+            best = trials.best_of("dampening", [best, best.with_segmenter(dampening="log")])
+            if getattr(best.segmenter, "dampening", None) == "log":
+                best = trials.best_of("dampening", [best, best.with_segmenter(dampening="ones")])
+        return trials.best_of(
+            "marking", [replace(best, marking=Marking(style)) for style in self._styles]
+        )
+
+    def _best_order(self, point: Point) -> Point:
+        orders = self._orders
+        first = around(orders, point.order or orders[-1])
+        best = self.trials.climb(
+            "order", orders, first, lambda order: point.with_model(order=order)
+        )
+        if (best.order or 0) <= KENLM_MAX_ORDER:
+            return best
+        stock = best.with_model(order=KENLM_MAX_ORDER)
+        return self.trials.best_of("order 6 or more", [stock, best], settles_ties=True)
+
+    def _affordable(self, point: Point) -> Point:
+        """A text whose n-grams outgrow memory is counted on disk, with plain smoothing."""
+        units = self.trials.planner.corpus.summary()["train"]["characters"] // _CHARACTERS_A_UNIT
+        needed = counting_bytes(units, point.order or 1)
+        needed += BYTES_PER_NODE * min(
+            _NODES_A_UNIT * units, 2 * (self.trials.budget(point) or 1e7)
+        )
+        if needed <= (self.trials.planner.memory or available_memory()) or self.model.max_ngrams:
+            return point
+        order = min(point.order or 1, KENLM_MAX_ORDER)
+        return point.with_model(order=order, tuned=False, prune=_COUNT_PRUNING[:order])
+
+    def _strength_on_whole_text(self, point: Point) -> Point:
+        """With no budget, perplexity hardly depends on strength, and a sample tells enough."""
+        trials, place = self.trials, STRENGTHS.index(point.strength)
+        if trials.planner.settings.asr:
+            first = around(STRENGTHS, STRENGTHS[place])
+        elif trials.budget(point) and trials.share < 1:
+            first = STRENGTHS[place : place + 2]
+        else:
+            return point
+        return trials.climb(
+            "strength", STRENGTHS, first, lambda size: point.with_segmenter(vocab_size=size), True
+        )
+
+    def _rivals(self, best: Point) -> list[Point]:
+        """What a sample cannot judge."""
+        rivals = []
+        if not self.pieces and self._words_cover_dev():
+            rivals.append(self._affordable(self._words()))
+        if self.neural:
+            budget = self.model.model_dump(include={"max_ngrams", "max_bytes"}, exclude_none=True)
+            order = min(best.order or 1, _FIRST_ORDER)
+            rivals.append(replace(best, model=AugmentedSettings(order=order, **budget)))
+        return rivals
+
+    def _words_cover_dev(self) -> bool:
+        splits = self.trials.planner.corpus.splits()
+        return bool((splits.train.counts()[splits.dev.ids] == 0).mean() <= MAX_OOV_RATE)
