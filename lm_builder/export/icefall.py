@@ -1,14 +1,16 @@
 """icefall and sherpa-onnx's LODR, which step through an FST over piece ids."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
+
+import numpy as np
 
 from corpora.reserved import UNKNOWN, UNKNOWN_ID
 from corpora.support.errors import InputError
 from lm_builder.export.common import write_arpa_for_kenlm, write_symbols
-from lm_builder.export.kaldi.fst import EPSILON, Fst
-from lm_builder.export.kaldi.grammar import BACKOFF_SYMBOL, grammar_fst
+from lm_builder.export.kaldi.fst import ARC, EPSILON, Fst
+from lm_builder.export.kaldi.grammar import BACKOFF_SYMBOL, UNIGRAM_STATE, grammar_fst
 from lm_builder.export.options import ExportOptions
 from lm_builder.export.pieces.ids import piece_ids
 from lm_builder.export.units.unit_model import UnitModel
@@ -44,4 +46,16 @@ def piece_grammar(ngram: NgramModel, tokens: AcousticTokens, ids: Mapping[int, i
     # Id 0 is icefall's blank, which as a label would be an epsilon.
     labels = [ids.get(unit, EPSILON) for unit in range(len(ngram.units))]
     labels[UNKNOWN_ID] = tokens.symbols.index(UNKNOWN) if UNKNOWN in tokens.symbols else EPSILON
-    return grammar_fst(ngram, labels, len(tokens.symbols))
+    lacking = sorted(set(range(1, len(tokens.symbols))) - set(labels))
+    return _with_rare_labels(grammar_fst(ngram, labels, len(tokens.symbols)), lacking)
+
+
+def _with_rare_labels(grammar: Fst, labels: Sequence[int]) -> Fst:
+    """icefall's LODR stops at an id with no arc, such as that of `<sos/eos>`."""
+    sources = np.repeat(np.arange(len(grammar.final_costs)), np.diff(grammar.first_arc))
+    loops = np.zeros(len(labels), ARC)
+    loops["input"] = loops["output"] = labels
+    loops["cost"] = grammar.arcs["cost"][sources == UNIGRAM_STATE].max()
+    loops["target"] = UNIGRAM_STATE
+    sources = np.append(sources, loops["target"]).astype(np.int32)
+    return Fst.of(sources, np.append(grammar.arcs, loops), grammar.final_costs, "input")

@@ -1,9 +1,9 @@
 """A model in the files that each decoder reads, checked against that decoder first."""
 
 import tempfile
-from collections.abc import Callable
 from dataclasses import fields
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import Any
 
 from corpora.support.errors import InputError
@@ -11,30 +11,23 @@ from corpora.support.files import atomic_folder, digest_of, files_in, unfinished
 from corpora.support.outputs import check_outputs
 from corpora.support.stored import Stored
 from lm_builder.export.abilities import abilities_of
-from lm_builder.export.arpa import export_arpa, export_kenlm
-from lm_builder.export.flashlight import export_flashlight
-from lm_builder.export.icefall import export_icefall
-from lm_builder.export.kaldi.lang import export_kaldi
-from lm_builder.export.nemo import export_nemo
-from lm_builder.export.onnx.files import export_onnx
 from lm_builder.export.options import ExportOptions
-from lm_builder.export.pyctcdecode import export_pyctcdecode
 from lm_builder.models.model import Model
 from lm_builder.ngram.model import NgramModel
 
 EXPORT_FILE = "export.json"
 
-_WRITERS: dict[str, Callable[[Model, ExportOptions, Path], dict[str, Any]]] = {
-    "kaldi": export_kaldi,
-    "flashlight": export_flashlight,
-    "nemo": export_nemo,
-    "icefall": export_icefall,
-    "onnx": export_onnx,
-    "pyctcdecode": export_pyctcdecode,
-    "kenlm": export_kenlm,
-    "arpa": export_arpa,
+_WRITERS = {
+    "kaldi": "kaldi.lang:export_kaldi",
+    "flashlight": "flashlight:export_flashlight",
+    "nemo": "nemo:export_nemo",
+    "icefall": "icefall:export_icefall",
+    "onnx": "onnx.files:export_onnx",
+    "pyctcdecode": "pyctcdecode:export_pyctcdecode",
+    "kenlm": "arpa:export_kenlm",
+    "arpa": "arpa:export_arpa",
 }
-"""Each fills a folder, and gives its fields of the record."""
+"""Imported only when used, which shortens the start."""
 
 
 class ExportRecord(Stored):
@@ -65,7 +58,7 @@ def export_model(
     earlier = _earlier_files(folder, target)
     check_outputs([folder / name for name in (*earlier, EXPORT_FILE)], inputs)
     with atomic_folder(folder, EXPORT_FILE) as temporary:
-        details = _WRITERS[target](model, options, temporary)
+        details = _write(model, target, options, temporary)
         inner = model.language_model
         record = ExportRecord(
             target=target,
@@ -95,9 +88,14 @@ def loaded_bytes(model: Model, target: str, options: ExportOptions | None = None
     options = options or ExportOptions()
     _check_options(target, options)
     with tempfile.TemporaryDirectory() as scratch, unfinished(Path(scratch)) as folder:
-        _WRITERS[target](model, options, folder)
+        _write(model, target, options, folder)
         loaded = folder.glob(abilities_of(target, options.tokens).loads)
         return sum(path.stat().st_size for path in loaded)
+
+
+def _write(model: Model, target: str, options: ExportOptions, folder: Path) -> dict[str, Any]:
+    """Fill the folder, and give the target's fields of the record."""
+    return dict(resolve_name(f"{__package__}.{_WRITERS[target]}")(model, options, folder))
 
 
 def _check_options(target: str, options: ExportOptions) -> None:

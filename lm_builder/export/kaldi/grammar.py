@@ -19,6 +19,8 @@ from lm_builder.ngram.model import NgramModel
 from lm_builder.ngram.trie import ROOT, parents_of
 
 BACKOFF_SYMBOL = "#0"
+UNIGRAM_STATE = 1
+"""G's state for the empty history. Only the start comes before it."""
 _START = SENTENCE_START_ID + 1
 """The node of `<s>`."""
 

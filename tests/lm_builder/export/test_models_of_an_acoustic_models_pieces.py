@@ -100,5 +100,9 @@ def test_pieces_in_capitals_serve_a_model_of_small_letters(text, speak, write, t
         export_model(model, target, tmp_path / target, ExportOptions(tokens))
     for arpa in ("icefall/2gram.arpa", "arpa/lm.arpa"):
         assert set((tmp_path / arpa).read_text(encoding="utf-8").split()) >= set(tokens.written)
+    # icefall's LODR needs an arc for every id, those of `<s>` and `</s>` too.
+    lines = (tmp_path / "icefall" / "2gram.fst.txt").read_text().splitlines()
+    unigrams = [int(row[2]) for row in map(str.split, lines) if row[0] == "1" and len(row) > 2]
+    assert unigrams == list(range(1, 301))
     heard = speak(original.encode(text[0].upper(), out_type=str), tokens)
     assert Flashlight(tmp_path / "flashlight").decode(heard)[0] == text[0].upper().split()
