@@ -13,7 +13,7 @@ GivenHotwords = Path | Iterable[str] | Mapping[str, float] | None
 """A file's path, its lines, or a boost for each phrase."""
 
 _MAX_BOOST = 100
-_LIKELIEST, _SHARE_OF_ALL = 2e-3, 0.1
+_LIKELIEST, _SHARE_OF_ALL = 2e-3, 5e-3
 
 
 def read_hotwords(given: GivenHotwords, normalizer: Normalizer | None) -> dict[str, float]:

@@ -18,8 +18,6 @@ _LOG_SCALES = np.log([1e-3, 0.1, 0.3, 0.6, 1, 2, 5, 12, 30, 1000])
 """Starting points. Acoustic costs come in many scales: CTC models want about 1, Kaldi about 12."""
 _OFFSETS = ("insertion_penalty", "letter_bonus")
 _TEMPERATURES = (0.5, 0.2)
-_ERRORS_PER_SQUARED_STEP = 0.02
-"""A slight pull towards the defaults, which decides where dev does not."""
 
 
 @dataclass(frozen=True)
@@ -68,12 +66,16 @@ class ScoredList(NamedTuple):
 
 
 def fit_weights(
-    lists: Sequence[ScoredList], fixed: Mapping[str, float | None], default: Weights | None = None
+    lists: Sequence[ScoredList],
+    fixed: Mapping[str, float | None],
+    default: Weights | None = None,
+    pull: float = 0.02,
 ) -> Weights:
     """The weights under which the lists' best hypotheses have the fewest errors.
 
     A weight that has a value in `fixed` keeps it. The count of errors is a staircase, whose lowest
     step is partly luck, so what is minimised is its expectation over a softmax of the costs.
+    `pull` is the price, in errors, of a squared step from the default. It decides where dev cannot.
     """
     from scipy.optimize import minimize
 
@@ -113,7 +115,7 @@ def fit_weights(
         total = costs @ np.array([1, *weights.values()]) / (temperature * scale)
         odds = np.exp(np.repeat(np.minimum.reduceat(total, firsts), sizes) - total)
         expected = np.add.reduceat(odds * errors, firsts) / np.add.reduceat(odds, firsts)
-        return float(expected.sum() + _ERRORS_PER_SQUARED_STEP * np.square(point - home).sum())
+        return float(expected.sum() + pull * np.square(point - home).sum())
 
     seeds = product(*([0.0] if name in _OFFSETS else _LOG_SCALES for name in free))
     point = min(

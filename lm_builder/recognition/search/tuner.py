@@ -14,6 +14,8 @@ from lm_builder.recognition.tuning import ScoredList, Weights, fit_weights
 
 _LIST_SIZE = 24
 _MOST_ROUNDS = 4
+_PULL = 1.0
+"""CTC models share one scale, so the defaults are worth more than a tiny dev set's luck."""
 _SETTLED = 0.25
 """Lists made under weights that are this near to the best ones already hold what matters."""
 
@@ -45,7 +47,7 @@ class Tuner:
         with progress("Tuning") as bar:
             for _ in range(_MOST_ROUNDS):
                 self._add_lists(pools, weights)
-                before, weights = weights, fit_weights(_scored(pools), self._fixed, start)
+                before, weights = weights, fit_weights(_scored(pools), self._fixed, start, _PULL)
                 bar.advance(status=str(weights))
                 if _distance(before, weights) < _SETTLED:
                     break

@@ -81,11 +81,12 @@ def test_a_lexicon_lets_a_word_model_decode_phones(make_model, speak, write):
 def test_tuning_finds_the_weight_that_dev_needs(make_model, letters, speak, write, tmp_path):
     # Dev's speaker really says "házben", which only a small LM weight lets through.
     frames = speak("a házb[eoa]n", letters, frames_each=3)
-    np.savez(tmp_path / "dev.npz", first=frames, second=frames)
+    names = [f"dev{number}" for number in range(30)]
+    np.savez(tmp_path / "dev.npz", **dict.fromkeys(names, frames))
     np.savez(tmp_path / "test.npz", third=frames)
     arguments = make_model(), tmp_path / "test.npz", letters
     assert dict(Decoding(*arguments).best()) == {"third": ["a", "házban"]}
-    reference = write("text", "first a házben\nsecond a házben\n")
+    reference = write("text", "".join(f"{name} a házben\n" for name in names))
     tuned = Decoding(*arguments, dev_reference=reference, dev_emissions=tmp_path / "dev.npz")
     assert dict(tuned.best()) == {"third": ["a", "házben"]}
     with pytest.raises(InputError, match="none of its ids"):
