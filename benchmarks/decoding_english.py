@@ -1,4 +1,4 @@
-"""Word error rates on real CTC emissions, from the LM text with our commands alone.
+"""Word error rates with a strong English CTC model, from the LM text with our commands alone.
 
 Each half of the utterances is decoded with the weights that are best on the other half.
 """
@@ -9,7 +9,8 @@ from pathlib import Path
 
 from harness import LM_BUILDER, data_folder, measure, print_table
 
-from lm_builder.recognition.acoustic.emissions import greedy_text, read_emissions
+from lm_builder.recognition.acoustic.emissions import read_emissions
+from lm_builder.recognition.acoustic.frames import greedy_text
 from lm_builder.recognition.acoustic.tokens import read_tokens
 from lm_builder.recognition.transcripts.utterances import write_lines
 
