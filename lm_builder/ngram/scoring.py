@@ -4,14 +4,20 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 import numpy as np
+from numpy.typing import NDArray
 
 from corpora.reserved import SENTENCE_END_ID, SENTENCE_START_ID
-from corpora.support.compiled import kernel
+from corpora.support.compiled import inline_kernel, kernel
 from corpora.support.parallel import ordered_map
-from corpora.tokens import Floats, Ids, TokenText
-from lm_builder.ngram.trie import ABSENT, Level, Trie, Weights, find_child
+from corpora.tokens import Floats, Ids, Offsets, TokenText
+from lm_builder.ngram.trie import Level, Trie, Weights, children_of
 
-_BLOCK_UNITS = 1 << 16
+_Places = NDArray[np.uint32]
+
+_BLOCK_UNITS = 1 << 19
+_BATCH = 512
+_SORTED_ORDERS = (2, 3)
+"""Sorted matches pass through the trie front to back, and their extensions stay nearly sorted."""
 
 
 def padded_ids(text: TokenText) -> Ids:
@@ -38,13 +44,9 @@ def score_text(trie: Trie, text: TokenText) -> Floats:
 
     def score(block: TokenText) -> Floats:
         padded = padded_ids(block)
-        nodes = padded + np.int32(1)
-        scores = trie.log10_probability[nodes].astype(np.float64)
-        for _ in trie.level_starts[2:]:
-            _lengthen_matches(
-                padded, nodes, scores, trie.first_child, trie.log10_backoff, trie.tokens,
-                trie.log10_probability,
-            )  # fmt: skip
+        step = trie.first_child, trie.log10_backoff, trie.tokens, trie.log10_probability
+        steps = [step] * (len(trie.level_starts) - 2)
+        scores = _score(padded, padded + 1, trie.log10_probability, steps)
         return scores.compress(padded != SENTENCE_START_ID)
 
     return np.concatenate(list(ordered_map(score, sentence_blocks(text, _BLOCK_UNITS))))
@@ -52,36 +54,91 @@ def score_text(trie: Trie, text: TokenText) -> Floats:
 
 def score_padded(levels: Sequence[Level], padded: Ids) -> Floats:
     """The same for each position of a stream, from levels that are not yet joined."""
-    scores = levels[0].log10_probability[padded].astype(np.float64)
-    nodes = padded.copy()
-    for lower, level in pairwise(levels):
-        _lengthen_matches(
-            padded, nodes, scores, lower.first_child, lower.log10_backoff, level.tokens,
-            level.log10_probability,
-        )  # fmt: skip
+    steps = [
+        (lower.first_child, lower.log10_backoff, level.tokens, level.log10_probability)
+        for lower, level in pairwise(levels)
+    ]
+    return _score(padded, padded, levels[0].log10_probability, steps)
+
+
+def _score(
+    padded: Ids,
+    unigrams: Ids,
+    log10_probability: Weights,
+    steps: Sequence[tuple[Ids, Weights, Ids, Weights]],
+) -> Floats:
+    scores = log10_probability[unigrams].astype(np.float64)
+    matches = unigrams[:-1].astype(np.int64) << 32 | np.arange(len(padded) - 1)
+    for order, step in enumerate(steps, 1):
+        if order in _SORTED_ORDERS:
+            matches.sort()
+        matches = matches[: _lengthen_matches(padded, matches, scores, *step)]
     return scores
 
 
 @kernel
 def _lengthen_matches(
     padded: Ids,
-    nodes: Ids,
+    matches: Offsets,
     scores: Floats,
     first_child: Ids,
     log10_backoff: Weights,
     child_tokens: Ids,
     child_log10_probability: Weights,
+) -> int:
+    """Extend each match by the next unit and rescore that. Gives how many still match.
+
+    A match is an n-gram's node in the high 32 bits, and the position of its end in the low ones.
+    """
+    positions, contexts, candidates, widths, undecided = np.empty((5, _BATCH), np.uint32)
+    kept = 0
+    for start in range(0, len(matches), _BATCH):
+        size = 0
+        for match in matches[start : start + _BATCH]:
+            context, position = match >> 32, (match & 0xFFFFFFFF) + 1
+            positions[size], contexts[size] = position, context
+            goes_on = position < len(padded) and padded[position] != SENTENCE_START_ID
+            size += goes_on and context < len(log10_backoff)
+        for search in range(size):
+            first, end = children_of(first_child, child_tokens, contexts[search])
+            candidates[search], widths[search] = first, end - first
+        _narrow_together(padded, positions[:size], child_tokens, candidates, widths, undecided)
+        for search in range(size):
+            position, node = positions[search], candidates[search]
+            if widths[search] and child_tokens[node] == padded[position]:
+                scores[position] = child_log10_probability[node]
+                matches[kept] = np.int64(node) << 32 | position
+                kept += 1
+            else:
+                scores[position] += log10_backoff[contexts[search]]
+    return kept
+
+
+@inline_kernel
+def _narrow_together(
+    padded: Ids,
+    positions: _Places,
+    child_tokens: Ids,
+    candidates: _Places,
+    widths: _Places,
+    undecided: _Places,
 ) -> None:
-    """Move `nodes`, the n-grams that end at each position, up one order, and rescore."""
-    contexts = len(log10_backoff)
-    for position in range(len(padded) - 1, -1, -1):
-        nodes[position] = ABSENT
-        if padded[position] == SENTENCE_START_ID or not 0 <= nodes[position - 1] < contexts:
-            continue
-        context = nodes[position - 1]
-        node = find_child(first_child, child_tokens, context, padded[position])
-        if node == ABSENT:
-            scores[position] += log10_backoff[context]
-        else:
-            scores[position] = child_log10_probability[node]
-            nodes[position] = node
+    """Halve each range of candidates until one is left.
+
+    A search spends its time waiting for memory. These take a step each in turn, and with no
+    branch, so that they all wait at once.
+    """
+    left = 0
+    for search in range(len(positions)):
+        undecided[left] = search
+        left += widths[search] > 1
+    while left:
+        searches, left = left, 0
+        for turn in range(searches):
+            search = undecided[turn]
+            half = widths[search] >> np.uint32(1)
+            is_not_above = child_tokens[candidates[search] + half] <= padded[positions[search]]
+            candidates[search] += half * is_not_above
+            widths[search] -= half
+            undecided[left] = search
+            left += widths[search] > 1
