@@ -29,6 +29,7 @@ from lm_builder.ngram.refit.mix import fit_weights, mix
 from lm_builder.ngram.refit.prune.rounds import prune
 from lm_builder.ngram.renumbering import renumbered
 from lm_builder.ngram.settings import NgramSettings
+from lm_builder.recognition.acoustic.tokens import AcousticTokens
 from lm_builder.text.raw_text import cleaning_for, named_paths, read_raw, sources_of
 from lm_builder.text.trimming import without_copies
 from segmentation.methods.word import WordSegmenter
@@ -46,7 +47,7 @@ def adapt(
     weight: float | None = None,
     max_ngrams: int | None = None,
     raw: bool = False,
-    tokens: Path | str | None = None,
+    tokens: Path | str | AcousticTokens | None = None,
     overwrite: bool = False,
     **text_format: Any,
 ) -> Model:
@@ -57,8 +58,8 @@ def adapt(
     """
     path, output = model.path if isinstance(model, Model) else Path(model), Path(output)
     texts = {"train": sources_of(text), "dev": [] if dev is None else sources_of(dev, "dev")}
-    named = [*named_paths(text), *named_paths(dev)]
-    check_outputs([output], [path, tokens, *named, *texts["train"], *texts["dev"]])
+    named = [*named_paths(text), *named_paths(dev), getattr(tokens, "path", tokens)]
+    check_outputs([output], [path, *named, *texts["train"], *texts["dev"]])
     _check_options(output, dev, weight, raw, tokens, overwrite)
     folder, old = _open(path)
     segmenter = folder.tokenizer().segmenter
@@ -123,7 +124,7 @@ def _read(
     layout: TextFormat,
     normalizer: Normalizer,
     raw: bool,
-    tokens: Path | str | None,
+    tokens: Path | str | AcousticTokens | None,
 ) -> TokenText:
     if not raw:
         return read_corpus(sources, normalizer, layout).sentences

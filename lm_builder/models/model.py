@@ -8,6 +8,7 @@ from typing import Any
 from corpora.corpus import normalize_lines, read_corpus
 from corpora.normalize import Normalizer
 from corpora.reading.formats.sentences import TextFormat
+from corpora.reading.in_memory import PathOrLines, Source, as_source
 from corpora.reading.lines import split_tokens
 from corpora.reserved import SENTENCE_END, SENTENCE_START
 from corpora.support.errors import InputError
@@ -61,24 +62,25 @@ class Model:
         sentences = ([unit for unit in split_tokens(line) if unit not in ends] for line in lines)
         return self.score_text(TokenText.from_sentences(sentences))
 
-    def evaluate(self, path: Path | str, **text_format: Any) -> Measures:
-        """The measures of a text file. Keywords are `format`, `column` and `encoding`."""
+    def evaluate(self, path: PathOrLines, **text_format: Any) -> Measures:
+        """The measures of a text file or its lines. Keywords: `format`, `column`, `encoding`."""
         return self.score_text(self.read(path, **text_format)).measures()
 
-    def read(self, path: Path | str, **text_format: Any) -> TokenText:
-        """The sentences of a file: normalised words, or units if there is no tokenizer."""
+    def read(self, path: PathOrLines, **text_format: Any) -> TokenText:
+        """The sentences of a file or its lines: normalised words, or units with no tokenizer."""
+        source = as_source(path)
         layout = parse_settings(TextFormat, text_format)
         if self.normalizer:
-            words = read_corpus([Path(path)], self.normalizer, layout).sentences
-            _refuse_marked(words, path)
+            words = read_corpus([source], self.normalizer, layout).sentences
+            _refuse_marked(words, source)
             return words
         if layout != TextFormat():
-            raise InputError("marked units are plain UTF-8; for raw text, add --segmenter", path)
+            raise InputError("marked units are plain UTF-8; for raw text, add --segmenter", source)
         from lm_builder.ngram.formats.unit_text import read_units
 
-        units = read_units(Path(path))
+        units = read_units(source)
         if len(units.vocabulary) > _ENOUGH_TYPES_TO_TELL:
-            check_marked_alike(units, set(self.units), Path(path))
+            check_marked_alike(units, set(self.units), source)
         return units
 
     def score_text(self, text: TokenText) -> SentenceScores:
@@ -90,7 +92,7 @@ class Model:
         return score_words(text, units, self.language_model, self.open_vocabulary, normalizer)
 
 
-def _refuse_marked(words: TokenText, path: Path | str) -> None:
+def _refuse_marked(words: TokenText, path: Source) -> None:
     if are_too_many(stray_marks(words.type_counts(), None), len(words.ids)):
         raise InputError("is already cut and marked; give the raw text, which the model cuts", path)
 

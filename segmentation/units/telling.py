@@ -13,6 +13,7 @@ from corpora.support.progress import log
 from segmentation.units.marking import WORD_START, WORD_TAG, Marking
 
 if TYPE_CHECKING:
+    from corpora.reading.in_memory import Source
     from corpora.tokens import TokenText
 
 # A marker touches a letter, which sets it apart from the signs in `c++` and `+36`.
@@ -99,7 +100,7 @@ def check_marks(units: Iterable[str], marking: Marking | None, path: Path | str)
         log.warning(f"{name_of(path)}: {message}")
 
 
-def check_marked_alike(text: "TokenText", known: Set[str], path: Path) -> None:
+def check_marked_alike(text: "TokenText", known: Set[str], path: "Source") -> None:
     """Refuse raw text or another marking than the known units have: figures would be wrong."""
     unknown = sum(count for unit, count in text.type_counts().items() if unit not in known)
     if unknown > _FEW_UNKNOWN * len(text.ids):

@@ -3,7 +3,7 @@ from collections import Counter
 import numpy as np
 import pytest
 
-from lm_builder import InputError, mix_ngrams, prune_ngram, train_ngram, train_segmenter
+from lm_builder import InputError, load_model, mix_ngrams, prune_ngram, train_ngram, train_segmenter
 
 LINES = ["A házakban lakunk.", "a kertekben ház áll", "a házban kert van"] * 3
 GOLD = {"házban": ["ház", "ban"], "kertben": ["kert", "ben"], "házak": ["ház", "ak"]}
@@ -46,3 +46,19 @@ def test_models_are_pruned_and_mixed_in_memory_as_from_files(tmp_path):
     ]
     assert len(results[0]) > 0
     assert results[0] == pytest.approx(results[1], abs=1e-4)
+
+
+@pytest.mark.parametrize("with_segmenter", [False, True])
+def test_a_model_is_measured_on_lines_as_on_their_file(tmp_path, with_segmenter):
+    train_ngram(LINES, tmp_path / "lm.arpa", order=2)
+    train_segmenter("word", LINES, output=tmp_path / "words")
+    model = load_model(
+        tmp_path / "lm.arpa", segmenter=tmp_path / "words" if with_segmenter else None
+    )
+    (tmp_path / "text").write_text("\n".join(LINES), encoding="utf-8")
+    expected = model.evaluate(tmp_path / "text")
+    assert (expected.sentences, expected.words) == (9, 33)
+    for given in (["", *LINES], np.array(LINES), (line.split() for line in LINES)):
+        assert model.evaluate(given) == expected
+    with pytest.raises(InputError, match="line 2: expected a string"):
+        model.evaluate(["a ház", 5])
