@@ -45,10 +45,10 @@ def ppl(
     loaded = load_model(model, marking_of(marking, marker, model), segmenter)
     sentences = loaded.read(text, format=text_format, column=column, encoding=encoding)
     scores = loaded.score_text(sentences)
-    if loaded.open_vocabulary is None:
+    if loaded.open_vocabulary is None and scores.without_gaps().oov_words.any():
         log.warning(
-            "A bare model has no spelling model: each unknown unit costs its <unk>, so with OOV "
-            "words its word perplexity is too low to compare with another model's."
+            "A bare model has no spelling model, so each OOV word costs only its <unk>. This word "
+            "perplexity is too low to compare with another model's; a model folder's is not."
         )
     if not per_sentence:
         measures = scores.measures().as_dict()

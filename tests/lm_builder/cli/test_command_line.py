@@ -48,7 +48,8 @@ def test_single_commands_give_a_recipes_figure(cli, hungarian, recipe_for, tmp_p
         cwd=tmp_path,
     )
     bare = cli("ppl", "lm.arpa", test, "--segmenter", "seg", *marking, "--json", cwd=tmp_path)
-    assert "no spelling model" in bare.stderr
+    assert ("no spelling model" in bare.stderr) == (json.loads(bare.stdout)["oov_rate"] > 0)
+    assert "no spelling model" in cli("ppl", "lm.arpa", *marking, stdin="東", cwd=tmp_path).stderr
     assert json.loads(bare.stdout)["unit_perplexity"] == pytest.approx(
         row.test.unit_perplexity, rel=1e-3
     )
