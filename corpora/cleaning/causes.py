@@ -114,7 +114,7 @@ def describe_cleaning(report: dict[str, Any]) -> list[str]:
         lines.append(
             f"{cause['words']:>11,} {cause['effect']}: {cause['description']} ({'; '.join(shown)})"
         )
-    return lines + report["notes"]
+    return [*lines, *report["notes"]]
 
 
 def _shortened(text: str) -> str:

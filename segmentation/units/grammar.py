@@ -110,11 +110,10 @@ class UnitGrammar:
         return legal
 
     def _faults(self, before: Ids, after: Ids) -> Mask:
-        faults: Mask
         if self.marking.style == "tag":
             tag_before, tag_after = before == self.tag, after == self.tag
             faults = (tag_before == tag_after) & (self.alone[before] | self.alone[after])
         else:
             faults = _CONTRADICTS[self._ends[before], self._starts[after]]
             faults |= ~self.may_end[before] & self.marks_start[after]
-        return faults
+        return np.asarray(faults)
