@@ -66,7 +66,7 @@ CASES = {
     ],
     "decode": [
         "<model <emissions.npz --tokens <tokens.txt --nbest 2 --dev-emissions <dev.npz "
-        "--dev-reference <reference.txt --ac-cost >ac.txt --lm-cost >lm.txt",
+        "--dev-reference <reference.txt --hotwords <dev.txt --ac-cost >ac.txt --lm-cost >lm.txt",
         "<lm.arpa <emissions.npz --tokens <tokens.txt --segmenter <segmenter "
         "--lexicon <lexicon.txt --nbest 2 --ac-cost >ac.txt",
     ],
@@ -91,6 +91,7 @@ CASES = {
     ],
     "rejoin": ["<said.txt --vocabulary <train.txt --unknown-words >unknown.txt"],
 }
+TOKENS = ["<blk>", "|", *"aábcdeéfghiíjklmnoóöőpqrstuúüűvwxyz"]
 PLACE = re.compile(r"([<>])([\w.-]+)")
 
 
@@ -132,8 +133,8 @@ def files(tmp_path_factory):
     texts = {
         "texts/a.txt": "a vár áll\n",
         "recipe.yaml": "corpus: {train: dev.txt}\nsegmenters: {type: char}\n",
-        "tokens.txt": "<blk> 0\n| 1\na 2\nz 3\n",
-        "lexicon.txt": "a a\n",
+        "tokens.txt": "".join(f"{token} {number}\n" for number, token in enumerate(TOKENS)),
+        "lexicon.txt": "".join(f"{letter} {letter}\n" for letter in TOKENS[2:]),
         "phones.txt": "a\n",
         "nbest.txt": "u1-1 a\nu1-2 az\n",
         "speakers.txt": "u1 anna\nu2 anna\n",
@@ -142,7 +143,7 @@ def files(tmp_path_factory):
     }
     for name, text in texts.items():
         (folder / name).write_text(text, encoding="utf-8")
-    frames = np.log(np.full((4, 4), 0.25, np.float32))
+    frames = np.log(0.9 * np.eye(len(TOKENS))[[0, 2, 0, 0]] + 0.1 / len(TOKENS))
     for name in ("emissions.npz", "dev.npz"):
         np.savez(folder / name, u1=frames, u2=frames)
     return folder
