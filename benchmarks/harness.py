@@ -6,6 +6,7 @@ import sys
 import tempfile
 import time
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 
 LM_BUILDER = [sys.executable, "-m", "lm_builder"]
@@ -54,5 +55,5 @@ def best_of(runs, command, **files):
 
 def print_table(header, rows):
     """Print a Markdown table, ready for the docs."""
-    for row in (header, ["---"] * len(header), *rows):
+    for row in chain([header, ["---"] * len(header)], rows):
         print("| " + " | ".join(map(str, row)) + " |", flush=True)
