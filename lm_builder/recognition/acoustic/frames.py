@@ -22,12 +22,17 @@ _MAX_SPECIAL_SHARE = 0.25
 
 
 def log_probabilities(
-    given: Any, tokens: AcousticTokens, name: str = "the utterance", path: Path | None = None
+    given: Any,
+    tokens: AcousticTokens,
+    name: str = "the utterance",
+    path: Path | None = None,
+    scaled: bool = True,
 ) -> tuple[LogProbabilities, Offsets]:
     """Read an array or a tensor of logits, probabilities or their logarithms.
 
     Also returns how many frames each token wins. A frame whose values are all equal is a batch's
-    padding, and becomes a blank.
+    padding, and becomes a blank. Unless `scaled`, a frame's best token is given 0, which is quicker
+    and ranks hypotheses alike.
     """
     array = _as_array(given, name, path)
     if array.ndim == 3 and 1 in array.shape[:2]:
@@ -40,7 +45,7 @@ def log_probabilities(
             path,
         )
     frames, wins = np.array(array, np.float32, order="C"), np.zeros(array.shape[1], np.int64)
-    if not _normalize(frames, tokens.require_blank(), wins):
+    if not _normalize(frames, tokens.require_blank(), wins, scaled):
         raise InputError(f"{name} holds NaN or infinity; compute its emissions again", path)
     if len(wins) > size and wins[size:].any():
         raise InputError(
@@ -96,7 +101,7 @@ def _has_columns(columns: int, tokens: AcousticTokens) -> bool:
 
 
 @kernel
-def _normalize(frames: LogProbabilities, blank: int, wins: Offsets) -> bool:
+def _normalize(frames: LogProbabilities, blank: int, wins: Offsets, scaled: bool) -> bool:
     """Take the log softmax in place, and count who wins. Returns whether all is a number."""
     are_probabilities = _are_probabilities(frames)
     for frame in frames:
@@ -118,14 +123,19 @@ def _normalize(frames: LogProbabilities, blank: int, wins: Offsets) -> bool:
             for token in range(len(frame)):
                 frame[token] = math.log(frame[token]) if frame[token] else _IMPOSSIBLE
             top = frame[best]
-        total = np.float32(0)
-        for value in frame:
-            if value - top > _NEGLIGIBLE:
-                total += math.exp(value - top)
-        shift = np.float32(math.log(total))
+        shift = np.float32(_log_total(frame, top) if scaled else 0)
         for token in range(len(frame)):
             frame[token] = max(frame[token] - top - shift, np.float32(_IMPOSSIBLE))
     return True
+
+
+@kernel
+def _log_total(frame: LogProbabilities, top: float) -> float:
+    total = 0.0
+    for value in frame:
+        if value - top > _NEGLIGIBLE:
+            total += math.exp(value - top)
+    return math.log(total)
 
 
 @kernel

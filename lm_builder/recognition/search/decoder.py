@@ -142,8 +142,8 @@ class Decoder:
         hotwords = self.read_hotwords(given)
         return hotword_tree(hotwords, weights.lm_weight) if hotwords else self._no_hotwords
 
-    def _searched(self, frames: Any, stream: Stream) -> Stream:
-        checked, wins = log_probabilities(frames, self.tokens)
+    def _searched(self, frames: Any, stream: Stream, with_costs: bool = False) -> Stream:
+        checked, wins = log_probabilities(frames, self.tokens, scaled=with_costs)
         check_blank(wins, self.tokens)
         stream.advance(checked)
         return stream
@@ -161,8 +161,8 @@ class Decoder:
             width=max(self.beam.width, min(self.beam.lattice_width + _LIST_MARGIN, 1000)),
             max_active=max(self.beam.max_active, min(_ACTIVE_PER_LISTED * size, _MOST_ACTIVE)),
         )
-        stream = self._searched(frames, Stream(self._setup, beam, weights, hot, keeps_rivals=True))
-        stream.end()
+        stream = Stream(self._setup, beam, weights, hot, keeps_rivals=True)
+        self._searched(frames, stream, with_costs=True).end()
         texts = best_texts(self._setup.spellings, stream.room, size)
         stream.release()
         found = [

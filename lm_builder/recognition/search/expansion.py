@@ -51,12 +51,11 @@ def expand(
     for turn in range(-2, len(frame)):
         token = best if turn == -2 else blank if turn == -1 else turn
         heard = np.float64(frame[token])
-        bonus = max(status.letter_bonus, 0.0) * spellings.most_letters[token]
-        if ceiling + heard + bonus < status.threshold:
+        if ceiling + heard + _most_bonus(spellings, status, token) < status.threshold:
             continue
         if (turn > -2 and token == best) or (turn > -1 and token == blank):
             continue
-        hope = heard + bonus + _SURPRISE_SHARE * (heard - frame[best])
+        hope = _hope(spellings, status, frame, token, best)
         for number in range(status.hypotheses):
             before = room.hypotheses[number]
             if token == blank or token == before.token:
@@ -68,6 +67,21 @@ def expand(
                     _offer(spellings, room, after)
             elif _ceiling(spellings, status, before) + hope >= status.threshold:
                 _begin_token(model, spellings, hot, room, before, token, heard)
+
+
+@lean_kernel
+def stays_silent(spellings: Spellings, room: Room, frame: LogProbabilities, best: int) -> bool:
+    """Whether all hypotheses are in a blank, and no token of this frame is worth a try."""
+    status, ceiling = room.status[0], -math.inf
+    for number in range(status.hypotheses):
+        if not best == spellings.blank == room.hypotheses[number].token:
+            return False
+        ceiling = max(ceiling, _ceiling(spellings, status, room.hypotheses[number]))
+    needed = room.hypotheses[0].score + frame[best] - status.frame_width - ceiling
+    for token in range(len(frame)):
+        if token != best and _hope(spellings, status, frame, token, best) >= needed:
+            return False
+    return True
 
 
 @lean_kernel
@@ -124,6 +138,21 @@ def future_key(start: int, hypothesis: Record) -> int:
     """A hash of `start` and of all beside the text that decides how a hypothesis can go on."""
     places = np.int64(hypothesis.spelling) << 32 | hypothesis.hotword
     return mixed(mixed(mixed(start, 0), hypothesis.token), places)
+
+
+@lean_kernel
+def _most_bonus(spellings: Spellings, status: Record, token: int) -> float:
+    return float(max(status.letter_bonus, 0.0) * spellings.most_letters[token])
+
+
+@lean_kernel
+def _hope(
+    spellings: Spellings, status: Record, frame: LogProbabilities, token: int, best: int
+) -> float:
+    """The most that beginning a token is expected to add to a hypothesis's ceiling."""
+    heard = np.float64(frame[token])
+    surprise = _SURPRISE_SHARE * (heard - frame[best])
+    return float(heard + surprise + _most_bonus(spellings, status, token))
 
 
 @lean_kernel

@@ -63,6 +63,7 @@ STATUS = np.dtype(
         ("closed", "i4"),  # Whether words that the units cannot spell are impossible.
         # Where it stands.
         ("frame", "i4"),
+        ("next_merging", "i4"),  # The frame at which alike hypotheses merge, crowded or not.
         ("hypotheses", "i4"),
         ("steps", "i4"),
         ("frame_width", "f8"),  # Narrower than `width` while `max_active` is what prunes.

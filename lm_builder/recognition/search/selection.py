@@ -28,7 +28,9 @@ def select(room: Room, is_last: bool) -> None:
             candidates[count] = candidates[number]
             _record_token(room, candidates[count])
             count += 1
-    is_due = status.frame % _MERGING_PERIOD == _MERGING_PERIOD - 1
+    is_due = status.frame >= status.next_merging
+    if is_due:
+        status.next_merging = status.frame + _MERGING_PERIOD
     if is_last or is_due or count * _CROWDED_SHARE > status.max_active:
         count = _merge_alike(room, count, is_last)
     best = 0
@@ -45,6 +47,15 @@ def select(room: Room, is_last: bool) -> None:
         if number != best and candidates[number].score > cutoff:
             room.hypotheses[status.hypotheses] = candidates[number]
             status.hypotheses += 1
+
+
+@lean_kernel
+def keep_all(room: Room, heard: float) -> None:
+    """The short way through a frame that adds the same to every hypothesis."""
+    status = room.status[0]
+    status.frame_width = min(status.frame_width + _WIDTH_MARGIN, status.width)
+    for number in range(status.hypotheses):
+        room.hypotheses[number].score += heard
 
 
 @lean_kernel

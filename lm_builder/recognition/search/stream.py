@@ -15,7 +15,7 @@ from lm_builder.models.text_scorer.prefix_tree import TOP
 from lm_builder.models.text_scorer.scorer import START, TextScorer
 from lm_builder.recognition.acoustic.frames import LogProbabilities, log_probabilities
 from lm_builder.recognition.acoustic.tokens import AcousticTokens
-from lm_builder.recognition.search.expansion import expand, expand_to_end
+from lm_builder.recognition.search.expansion import expand, expand_to_end, stays_silent
 from lm_builder.recognition.search.history import (
     drop_dead_states,
     drop_dead_steps,
@@ -24,7 +24,7 @@ from lm_builder.recognition.search.history import (
 )
 from lm_builder.recognition.search.hotword_tree import HotwordTree
 from lm_builder.recognition.search.records import NONE, Room, new_room
-from lm_builder.recognition.search.selection import select
+from lm_builder.recognition.search.selection import keep_all, select
 from lm_builder.recognition.search.spellings import Spellings
 from lm_builder.recognition.transcripts.timed import TimedWord
 from lm_builder.recognition.tuning import Weights
@@ -110,7 +110,7 @@ class Stream:
 
     def feed(self, frames: Any) -> Partial:
         """Take the next frames, as `Decoder.decode` takes a whole utterance's."""
-        self.advance(log_probabilities(frames, self._setup.tokens, "the chunk")[0])
+        self.advance(log_probabilities(frames, self._setup.tokens, "the chunk", scaled=False)[0])
         return Partial(self._timed(*settle(self._setup.spellings, self.room)), self._best_words())
 
     def finish(self) -> list[TimedWord]:
@@ -209,7 +209,7 @@ def _start(
     status.letter_bonus = letter_bonus
     status.most_gain = hotword_gain + max(-penalty, 0)
     status.empty_score = lm_weight * (empty_score - start_score)
-    status.frame, status.hypotheses, status.steps = 0, 1, 1
+    status.frame, status.next_merging, status.hypotheses, status.steps = 0, 0, 1, 1
     first.score = first.language = lm_weight * start_score
     first.text, first.state, first.token, first.spelling, first.hotword = 0, START, blank, TOP, TOP
     first.step, first.sounded, first.entry, first.is_new, first.hot_lead = 0, NONE, NONE, False, 0
@@ -237,11 +237,16 @@ def _search(
     """Take in frames until the room is full. Returns how many; the next one has left no trace."""
     status = room.status[0]
     for done in range(len(frames)):
-        status.is_full = False
+        frame, status.is_full = frames[done], False
+        best = _best_token(frame)
         if is_last:
             expand_to_end(model, spellings, hot, room)
+        elif stays_silent(spellings, room, frame, best):
+            keep_all(room, np.float64(frame[best]))
+            status.frame += 1
+            continue
         else:
-            expand(model, spellings, hot, room, frames[done], _best_token(frames[done]))
+            expand(model, spellings, hot, room, frame, best)
         if status.is_full or status.steps + 2 * status.candidates > len(room.steps):
             return done
         # Where no hypothesis can end the sentence, the best one stands as it is.
