@@ -10,13 +10,14 @@ import numpy as np
 from corpora.reserved import RESERVED
 from corpora.support.files import write_json
 from corpora.tokens import TokenText
+from lm_builder.ngram.refit.budget.estimation import TRAINING_UNITS_A_DEV_UNIT
+from lm_builder.ngram.refit.budget.stretches import sample_of
 from lm_builder.pipeline.steps.corpus_step import CorpusStep
 from lm_builder.pipeline.steps.model_steps import ModelStep
 
 _DEV_WORDS = 30_000
 _TUNING_UNITS = 12_000
 _LEAST_SOURCE_WORDS = 20_000
-_STRETCHES = 64
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,17 +71,8 @@ class TrialStep(ModelStep):
     def compute(self, folder: Path) -> None:
         splits = self.units.segmenter.corpus.splits()
         training = self.training_units(splits)
-        model = self.settings.train(
-            replace(training, dev=sample_of(training.dev, _TUNING_UNITS)), {}
-        )
+        tuning = max(_TUNING_UNITS, 1.2 * len(training.train.ids) / TRAINING_UNITS_A_DEV_UNIT)
+        model = self.settings.train(replace(training, dev=sample_of(training.dev, tuning)), {})
         open_vocabulary = self.open_vocabulary(model, splits, training.dev)
         measures = self.measure(folder, model, open_vocabulary, {"dev": splits.dev})
         write_json(folder / "measures.json", model.summary() | measures)
-
-
-def sample_of(text: TokenText, tokens: float) -> TokenText:
-    """About so many tokens, in evenly spread stretches, so that documents stay together."""
-    if len(text.ids) <= tokens:
-        return text
-    place = text.offsets[:-1] * _STRETCHES / len(text.ids)
-    return text.select(place % 1 < tokens / len(text.ids))

@@ -5,18 +5,22 @@ Virpioja 2007). Here counts alone decide what is grown, the smoothing is that of
 the pruning is that of `prune/`.
 """
 
-import numpy as np
-
 from corpora.support.progress import progress
 from corpora.tokens import TokenText
 from lm_builder.ngram.model import NgramModel
 from lm_builder.ngram.refit.budget.growing import grow
+from lm_builder.ngram.refit.budget.stretches import in_stretches, sample_of
 from lm_builder.ngram.refit.graph import Graph, model_of
 from lm_builder.ngram.refit.prune.rounds import check_budget, prune_graph
 from lm_builder.ngram.refit.smoothing.evidence import Evidence
 from lm_builder.ngram.refit.smoothing.fitting import fit_weigher
 from lm_builder.ngram.refit.smoothing.weigher import Weigher
 from lm_builder.ngram.refit.smoothing.weighing import smooth
+
+TRAINING_UNITS_A_DEV_UNIT = 64
+_ENOUGH_DEV_UNITS = 30_000
+"""With less dev than both of these ask for, the fit starts on a part of the training text."""
+_UNITS_FOR_A_START = 600_000
 
 
 def estimate_within_budget(
@@ -45,14 +49,21 @@ def candidate_graph(
     def evidence_of(text: TokenText) -> Evidence:
         return Evidence(grow(text, order, max_ngrams, memory), [text])
 
-    with progress("Growing and smoothing"):
-        # Whole stretches, as neighbouring sentences are more alike than new text will be.
-        held = np.arange(len(train)) * 100 // max(len(train), 1) % 10 == 9
-        evidence = evidence_of(train.select(~held) if dev is None else train)
+    def fitted_on_a_tenth(text: TokenText) -> Weigher:
+        held = ~in_stretches(text, 0.9, stretches=10)
+        evidence = evidence_of(text.select(~held))
         weigher = Weigher(evidence.width, [1.0])
-        tuning = train.select(held) if dev is None else dev.in_vocabulary(train.vocabulary)
-        fit_weigher(weigher, evidence, tuning)
+        fit_weigher(weigher, evidence, text.select(held))
+        return weigher
+
+    with progress("Growing and smoothing"):
+        weigher = None
         if dev is None:
-            del evidence
-            evidence = evidence_of(train)
+            weigher = fitted_on_a_tenth(train)
+        elif len(dev.ids) < min(_ENOUGH_DEV_UNITS, len(train.ids) / TRAINING_UNITS_A_DEV_UNIT):
+            weigher = fitted_on_a_tenth(sample_of(train, _UNITS_FOR_A_START))
+        evidence = evidence_of(train)
+        weigher = weigher or Weigher(evidence.width, [1.0])
+        if dev is not None:
+            fit_weigher(weigher, evidence, dev.in_vocabulary(train.vocabulary))
         return smooth(evidence, weigher)

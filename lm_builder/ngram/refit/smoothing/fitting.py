@@ -18,16 +18,16 @@ _MAX_DEV_UNITS = 300_000
 _UNITS_A_BATCH = 2_000
 _PASSES = 4
 _LEAST_STEPS, _MOST_STEPS = 24, 280
-_PEAK_RATE = 0.025
+_PEAK_RATE, _REFINING_RATE = 0.025, 0.004
 _PRIOR_PRECISION = 30.0
-"""Pulls each weight towards 0, so that a small dev text changes little."""
+"""Pulls each weight towards its start, so that a small dev text changes little."""
 _STAND_INS_ALONE, _STAND_INS_AMONG_TEXTS = 8.0, 30.0
 """For each use of a context, about this many n-grams of each text stand for the unused ones."""
 _MOMENTUM, _VARIANCE_MEMORY = 0.85, 0.98
 
 
 def fit_weigher(weigher: Weigher, evidence: Evidence, dev: TokenText) -> None:
-    """Fit in place, by Adam on batches of a sample of `dev`."""
+    """Fit in place, by Adam on batches of a sample of `dev`. A second fit refines the first."""
     dev = dev.select(np.arange(0, len(dev), 1 + len(dev.ids) // _MAX_DEV_UNITS))
     if not len(dev):
         return
@@ -36,15 +36,21 @@ def fit_weigher(weigher: Weigher, evidence: Evidence, dev: TokenText) -> None:
     batches = [
         Batch(evidence, dev.select(np.arange(first, len(dev), count))) for first in range(count)
     ]
-    weigher.whiten(evidence.features(batches[0].draw(random)[0]))
+    start, peak_rate = np.zeros_like(weigher.weights), _PEAK_RATE
+    if weigher.is_whitened:
+        start, peak_rate = weigher.weights.copy(), _REFINING_RATE
+    else:
+        weigher.whiten(evidence.features(batches[0].draw(random)[0]))
     steps = min(max(_PASSES * count, _LEAST_STEPS), _MOST_STEPS)
     decay = _PRIOR_PRECISION / dev.predicted_tokens
     mean, square = np.zeros((2, len(weigher.weights)), np.float32)
     for step in range(1, steps + 1):
-        slopes = batches[step % count].likelihood(weigher, random)[1] - decay * weigher.weights
+        slopes = batches[step % count].likelihood(weigher, random)[1] - decay * (
+            weigher.weights - start
+        )
         mean += (1 - _MOMENTUM) * (slopes - mean)
         square += (1 - _VARIANCE_MEMORY) * (slopes**2 - square)
-        rate = _PEAK_RATE * min(10 * step / steps, 1 - (step - 1) / steps)
+        rate = peak_rate * min(10 * step / steps, 1 - (step - 1) / steps)
         rate *= math.sqrt(1 - _VARIANCE_MEMORY**step) / (1 - _MOMENTUM**step)
         weigher.weights += rate * mean / (np.sqrt(square) + 1e-8)
 

@@ -43,11 +43,14 @@ class Weigher:
         self._first, self._direct, self._second = self._layers(self.weights, features)
         self._first[:] = np.random.default_rng(0).uniform(-1, 1, self._first.shape) / features**0.5
         self._whitening = np.eye(features, dtype=np.float32)
+        self.is_whitened = False
 
     def whiten(self, features: Singles) -> None:
         """Let the weights act on uncorrelated features, since it is ratios of counts that tell."""
+        self.is_whitened = True
         mean = features.mean(0, dtype=np.float64)[:-1]
-        spreads, axes = np.linalg.eigh(np.cov(features[:, :-1], rowvar=False, bias=True))
+        centred = features[:, :-1] - mean.astype(np.float32)
+        spreads, axes = np.linalg.eigh(_summed_products(centred, centred.copy()) / len(centred))
         self._whitening[:-1, :-1] = axes / np.sqrt(spreads.clip(_LEAST_SPREAD**2)) @ axes.T
         self._whitening[-1, :-1] = -mean @ self._whitening[:-1, :-1]
 
