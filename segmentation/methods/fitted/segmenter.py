@@ -1,18 +1,26 @@
 """Cutting words by a trigram model of morphs, and learning that model from its own cuts."""
 
+from base64 import b64encode
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Self
+from typing import Self
 
 import numpy as np
-from pydantic import Field, model_validator
+from pydantic import Base64Bytes, Field, model_validator
 
 from corpora.support.compiled import kernel
 from corpora.support.stored import Stored
 from corpora.tokens import Ids, Offsets, offsets_of
 from segmentation.graphemes import Graphemes
-from segmentation.methods.fitted.trigrams import EDGE, Trigrams, count_ngrams, estimate, follow
+from segmentation.methods.fitted.trigrams import (
+    EDGE,
+    Trigrams,
+    are_sound,
+    count_ngrams,
+    estimate,
+    follow,
+)
 from segmentation.methods.morfessor.batch import Mask, WordBatch, number_pieces
 from segmentation.segmenter import Cuts, Segmenter
 
@@ -23,31 +31,22 @@ _COUNT_POWER = 0.6
 _HYPOTHESES = 12
 _BEAM = 7.0
 _UNKNOWN_COST = 1e6
-_Number = Annotated[int, Field(ge=-1, lt=2**53)]
 
 
 class _StoredCounts(Stored):
     morphs: list[str]
     """In spelling order, from the empty one, which stands for the edge of a word."""
-    orders: list[list[tuple[_Number, _Number, _Number]]] = Field(min_length=3, max_length=3)
+    orders: list[Base64Bytes] = Field(min_length=3, max_length=3)
+    """Rows of three little-endian 64-bit numbers. Lists of numbers would be slow to read."""
+
+    @property
+    def rows(self) -> list[Offsets]:
+        return [np.frombuffer(rows, "<i8").astype(np.int64).reshape(-1, 3) for rows in self.orders]
 
     @model_validator(mode="after")
     def _fits_together(self) -> Self:
-        size, first, end = len(self.morphs), -1, 0
-        sound = self.morphs[:1] == [""] and self.morphs == sorted(set(self.morphs))
-        ngrams: list[tuple[int, ...]] = []
-        for rows in self.orders:
-            sound &= all(first <= above < end and 0 <= morph < size for above, morph, _ in rows)
-            if sound:
-                ngrams += [(*(ngrams[row[0]] if row[0] >= 0 else ()), row[1]) for row in rows]
-            first, end = end, end + len(rows)
-        known = set(ngrams)
-        if not (
-            sound
-            and len(self.orders[0]) == size
-            and ngrams == sorted(known, key=lambda ngram: (len(ngram), ngram))
-            and all(ngram[1:] in known for ngram in ngrams[size:])
-        ):
+        in_order = self.morphs[:1] == [""] and self.morphs == sorted(set(self.morphs))
+        if not (in_order and are_sound(self.rows, len(self.morphs))):
             raise ValueError("the counts do not match the morphs")
         return self
 
@@ -83,15 +82,14 @@ class FittedSegmenter(Segmenter):
         return batch.cuts(self._starts(batch))
 
     def save(self, folder: Path) -> None:
-        orders = [rows.tolist() for rows in self.orders]
+        orders = [b64encode(rows.astype("<i8").tobytes()) for rows in self.orders]
         _StoredCounts(morphs=list(self.morphs), orders=orders).write(folder / _FILE)
 
     @classmethod
     def load(cls, folder: Path, graphemes: Graphemes) -> Self:
         """Read what `save` wrote."""
         stored = _StoredCounts.read(folder / _FILE)
-        orders = [np.array(rows, np.int64).reshape(-1, 3) for rows in stored.orders]
-        return cls(stored.morphs, orders, graphemes)
+        return cls(stored.morphs, stored.rows, graphemes)
 
     def _starts(self, batch: WordBatch) -> Mask:
         # A 0 after each morph sorts it before its extensions.

@@ -1,7 +1,7 @@
 """The settings of the `fitted` segmenter."""
 
 from pathlib import Path
-from typing import Literal
+from typing import ClassVar, Literal
 
 from pydantic import PositiveInt
 
@@ -12,6 +12,8 @@ from segmentation.segmenter import Segmenter, SegmenterSettings, TrainingWords
 
 class FittedSettings(SegmenterSettings):
     """Morfessor's morphs, with each word cut as a trigram model of its morphs finds likeliest."""
+
+    algorithm_version: ClassVar[int] = 2
 
     type: Literal["fitted"] = "fitted"
     vocab_size: PositiveInt = 2000

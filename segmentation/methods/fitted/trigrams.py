@@ -47,6 +47,23 @@ def count_ngrams(morphs: Ids, offsets: Offsets, counts: Floats, size: int) -> li
     return orders
 
 
+def are_sound(orders: list[Offsets], size: int) -> bool:
+    """Whether these are sorted counts of `size` morphs, with each n-gram's prefix and suffix."""
+    context, morph, count = np.concatenate(orders).T
+    unigrams, bigrams, trigrams = orders
+    keys = (context + 1) * size + morph
+    return bool(
+        len(unigrams) == size
+        and (unigrams[:, 0] == -1).all()
+        and ((bigrams[:, 0] >= 0) & (bigrams[:, 0] < size)).all()
+        and ((trigrams[:, 0] >= size) & (trigrams[:, 0] < size + len(bigrams))).all()
+        and ((morph >= 0) & (morph < size) & (count >= 0)).all()
+        and (count[size:] > _DISCOUNT).all()
+        and (np.diff(keys) > 0).all()
+        and np.isin((morph[trigrams[:, 0]] + 1) * size + trigrams[:, 1], keys).all()
+    )
+
+
 def estimate(orders: list[Offsets]) -> Trigrams:
     """Absolute discounting. What rare n-grams had goes to the shorter context."""
     context, morph, count = np.concatenate(orders).T

@@ -58,7 +58,7 @@ def test_it_cuts_alike_when_loaded_and_refuses_edited_counts(fitted, tmp_path):
     fitted.save(tmp_path)
     assert FittedSegmenter.load(tmp_path, GRAPHEMES).cuts(words) == fitted.cuts(words)
     stored = json.loads((tmp_path / "fitted.json").read_text())
-    stored["orders"][2][0][1] = 99
+    stored["morphs"].pop()
     (tmp_path / "fitted.json").write_text(json.dumps(stored))
     with pytest.raises(InputError, match="do not match"):
         FittedSegmenter.load(tmp_path, GRAPHEMES)
