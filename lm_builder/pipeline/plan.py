@@ -8,7 +8,7 @@ from lm_builder.models.language_model import ModelSettings
 from lm_builder.pipeline.engine.step import Step
 from lm_builder.pipeline.recipe.loading import Recipe
 from lm_builder.pipeline.recipe.target_settings import TargetSettings
-from lm_builder.pipeline.steps.asr_step import AsrStep
+from lm_builder.pipeline.steps.asr_step import AsrStep, gets_wer
 from lm_builder.pipeline.steps.corpus_step import CorpusStep
 from lm_builder.pipeline.steps.model_steps import ModelStep, SpellingStep
 from lm_builder.pipeline.steps.segmenter_steps import GoldStep, SegmenterStep, UnitsStep
@@ -16,8 +16,6 @@ from lm_builder.report.results import Trial
 from segmentation.methods.word import WordSettings
 from segmentation.segmenter import SegmenterSettings
 from segmentation.units.marking import Marking
-
-_NGRAM_TYPES = ("ngram", "augmented")
 
 
 @dataclass(frozen=True)
@@ -86,7 +84,7 @@ class Planner:
         gold = asr = None
         if settings.gold:
             gold = GoldStep(cache, segmenter_name, segmenter, settings.gold)
-        if settings.asr and model.type in _NGRAM_TYPES:
+        if settings.asr and gets_wer(model, settings.asr):
             asr = AsrStep(cache, name, step, settings.asr)
         return PlannedRow(name, step, gold, asr)
 

@@ -146,7 +146,7 @@ def _check_options(
 
 def _check_speech(recipe: Recipe) -> None:
     """Decoding comes last, and a wrong file should not cost the whole search."""
-    if asr := recipe.settings.asr:
+    if (asr := recipe.settings.asr) and asr.emissions and asr.tokens:
         emissions = read_emissions(asr.emissions, read_tokens(asr.tokens, asr.blank))
         said = read_references(asr.references, normalizer=recipe.settings.corpus.normalizer)
         with_utterances(said, emissions, asr.references)

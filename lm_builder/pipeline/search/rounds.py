@@ -13,7 +13,7 @@ from lm_builder.ngram.refit.graph import BYTES_PER_NODE
 from lm_builder.ngram.settings import NgramSettings
 from lm_builder.pipeline.engine.workers import available_memory
 from lm_builder.pipeline.search.points import ORDERS, STRENGTHS, Point
-from lm_builder.pipeline.search.trials import Trials, around
+from lm_builder.pipeline.search.trials import WORTH_A_STEP, Trials, around
 from segmentation.methods.char import CharSettings
 from segmentation.methods.fitted.settings import FittedSettings
 from segmentation.methods.sentence_piece import SentencePieceSettings
@@ -112,9 +112,11 @@ class Search:
         best = self.trials.climb(
             "order", orders, first, lambda order: point.with_model(order=order)
         )
-        if (best.order or 0) <= KENLM_MAX_ORDER:
+        if not KENLM_MAX_ORDER < (best.order or 0) < _FIRST_ORDER_OF_LETTERS:
             return best
         stock = best.with_model(order=KENLM_MAX_ORDER)
+        if self.trials.perplexity(best) > (1 - WORTH_A_STEP) * self.trials.perplexity(stock):
+            return self.trials.best_of("order 6 is enough", [stock])
         return self.trials.best_of("order 6 or more", [stock, best], settles_ties=True)
 
     def _affordable(self, point: Point) -> Point:

@@ -23,7 +23,7 @@ Value = TypeVar("Value")
 _SAMPLE_SHARE = 0.2
 _SAMPLE_WORDS = (50_000, 500_000)
 _LEAST_TRIAL_NGRAMS = 20_000
-_WORTH_A_STEP = 0.003
+WORTH_A_STEP = 0.003
 """A winner on the edge must lower perplexity by this share for the range to be widened."""
 
 
@@ -113,7 +113,7 @@ class Trials:
             points = [point_at(value) for value in values[low : high + 1]]
             best = self.best_of(question, points, whole)
             others = [self.perplexity(point, whole) for point in points if point != best]
-            if self.perplexity(best, whole) > (1 - _WORTH_A_STEP) * min(others, default=0):
+            if self.perplexity(best, whole) > (1 - WORTH_A_STEP) * min(others, default=0):
                 return best
             if best == points[-1] and high < len(values) - 1:
                 high += 1

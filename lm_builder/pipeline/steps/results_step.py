@@ -34,7 +34,7 @@ class ResultsStep(Step):
     built: bool = False
     """Whether only the best model is kept, in the same folder, and all speech is dev."""
     kind = "results"
-    version = 3
+    version = 4
 
     @classmethod
     def of(cls, plan: Plan, failed: Mapping[str, str]) -> "ResultsStep":
