@@ -40,8 +40,10 @@ from .ngram.refit.prune.rounds import prune as prune
 from .pipeline.compare import compare as compare
 from .pipeline.run import dry_run as dry_run
 from .pipeline.run import run as run
+from .pipeline.search.build import build as build
 from .recognition.acoustic.tokens import AcousticTokens as AcousticTokens
 from .recognition.acoustic.tokens import read_tokens as read_tokens
+from .recognition.fusion.processor import FusionProcessor as FusionProcessor
 from .recognition.pronunciations.unit_lexicon import Pronunciations as Pronunciations
 from .recognition.pronunciations.unit_lexicon import pronounce as pronounce
 from .recognition.rescoring.lattice_scorer import Pruning as Pruning
@@ -50,8 +52,12 @@ from .recognition.rescoring.nbest import rescore_nbest as rescore_nbest
 from .recognition.search.decoder import Decoder as Decoder
 from .recognition.search.decoding import Decoding as Decoding
 from .recognition.search.stream import Beam as Beam
+from .recognition.transcription.transcriber import Transcriber as Transcriber
+from .recognition.transcription.transcriber import Transcription as Transcription
+from .recognition.transcription.transcriber import transcribe as transcribe
 from .recognition.transcripts.rejoin import rejoin as rejoin
 from .recognition.transcripts.rejoin import write_rejoined as write_rejoined
+from .recognition.transcripts.timed import TimedWord as TimedWord
 from .recognition.transcripts.timed import Transcript as Transcript
 from .recognition.tuning import Weights as Weights
 from .report.results import Results as Results

@@ -16,11 +16,11 @@ from corpora.support.progress import show_messages
 from lm_builder.cli.interrupt import stop_promptly_on_signals
 
 _FOLDERS = {
-    "pipeline": ("run", "compare", "init", "recipes", "schema"),
+    "pipeline": ("build", "run", "compare", "init", "recipes", "schema"),
     "text": ("inspect", "clean", "normalize"),
     "morphs": ("segmenter", "segment", "analyzer", "tagger"),
     "models": ("ngram", "adapt", "ppl", "generate"),
-    "recognition": ("decode", "rescore", "wer", "export", "rejoin", "pronounce"),
+    "recognition": ("transcribe", "decode", "rescore", "wer", "export", "rejoin", "pronounce"),
 }
 COMMANDS = {
     name: f"{__package__}.{folder}.{name}" for folder, names in _FOLDERS.items() for name in names
