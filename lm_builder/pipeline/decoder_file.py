@@ -1,10 +1,12 @@
 """The file that a decoder loads: how large it is, and the best model that fits a limit."""
 
+import logging
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from corpora.support.errors import InputError
+from corpora.support.progress import log
 from lm_builder.export.targets import loaded_bytes
 from lm_builder.models.language_model import LanguageModel
 from lm_builder.models.model import Model
@@ -99,4 +101,13 @@ class DecoderFile:
     ) -> int:
         tokenizer = self.tokenizer()
         model = Model(inner, tokenizer.marking, tokenizer)
-        return loaded_bytes(model, target.to, replace(target.options(), quantize=bits))
+        # The export's notes are for files that are kept, and would be repeated for each try.
+        log.addFilter(_hide)
+        try:
+            return loaded_bytes(model, target.to, replace(target.options(), quantize=bits))
+        finally:
+            log.removeFilter(_hide)
+
+
+def _hide(_: logging.LogRecord) -> bool:
+    return False
