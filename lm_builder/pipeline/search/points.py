@@ -9,7 +9,7 @@ from lm_builder.pipeline.names import label
 from segmentation.segmenter import SegmenterSettings
 from segmentation.units.marking import Marking
 
-STRENGTHS = tuple(125 * 2**step for step in range(11))
+STRENGTHS: tuple[int, ...] = tuple(125 * 2**step for step in range(11))
 """The values of `vocab_size`."""
 ORDERS = (2, 3, 4, 6, 8, 10, 12, 16, 20)
 

@@ -28,6 +28,7 @@ _NGRAMS_A_WORD_TYPE = 10
 """A word's unigram takes the room of several n-grams, and leaves some for them."""
 _CHARACTERS_A_UNIT = 2
 _NODES_A_UNIT = 2
+_USUAL_NGRAMS = 10_000_000
 _COUNT_PRUNING = (0, 1, 2)
 
 
@@ -124,7 +125,7 @@ class Search:
         units = self.trials.planner.corpus.summary()["train"]["characters"] // _CHARACTERS_A_UNIT
         needed = counting_bytes(units, point.order or 1)
         needed += BYTES_PER_NODE * min(
-            _NODES_A_UNIT * units, 2 * (self.trials.budget(point) or 1e7)
+            _NODES_A_UNIT * units, 2 * (self.trials.budget(point) or _USUAL_NGRAMS)
         )
         if needed <= (self.trials.planner.memory or available_memory()) or self.model.max_ngrams:
             return point

@@ -73,7 +73,7 @@ class Batch:
         stand_ins = _STAND_INS_ALONE if evidence.counts.shape[1] == 1 else _STAND_INS_AMONG_TEXTS
         return _stand_ins(
             evidence.first_child, evidence.counts, self._contexts, self._used,
-            stand_ins * self._uses, phases,
+            np.multiply(stand_ins, self._uses, dtype=np.float64), phases,
         )  # fmt: skip
 
     def likelihood(self, weigher: Weigher, random: np.random.Generator) -> tuple[float, Singles]:
@@ -83,8 +83,8 @@ class Batch:
         features = evidence.features(nodes)
         verdict = weigher.judge(features, evidence.counts[nodes])
         mean, by_count, by_discount = _likelihood(
-            verdict.count, verdict.discount, multiples, first_rows, self._context_places, rows,
-            uniform_probability(evidence.graph),
+            verdict.weighed_count, verdict.discount, multiples, first_rows, self._context_places,
+            rows, uniform_probability(evidence.graph),
         )  # fmt: skip
         return mean, weigher.slopes(features, verdict, by_count, by_discount)
 

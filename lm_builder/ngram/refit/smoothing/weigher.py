@@ -22,7 +22,7 @@ _ROWS_A_PRODUCT = 128
 class Verdict(NamedTuple):
     """What the weigher says of some n-grams, and what its gradient needs."""
 
-    count: Singles
+    weighed_count: Singles
     """The weighted sum of the counts."""
     discount: Singles
     """The share of it that goes to the shorter context."""
