@@ -2,7 +2,7 @@
 
     python benchmarks/export_kenlm.py WORK_FOLDER [CORPUS]
 
-The model is a 6-gram over 4,000 SentencePiece units, of hu-novels unless a corpus is named.
+The model is a 6-gram over 4,000 SentencePiece units, of fi-books unless a corpus is named.
 """
 
 import json
@@ -11,7 +11,7 @@ from pathlib import Path
 
 import kenlm
 import numpy as np
-from harness import LM_BUILDER, data_folder, measure, print_table
+from harness import LM_BUILDER, best_of, data_folder, measure, print_table
 
 from lm_builder import load_model
 from lm_builder.ngram.formats.unit_text import read_units
@@ -43,7 +43,13 @@ def scores_of(path, sentences):
     return np.array([hit[0] for units in sentences for hit in loaded.full_scores(" ".join(units))])
 
 
-def main(folder, corpus="hu-novels"):
+def queried(path, units):
+    """What KenLM's `query` gives each unit. It prints `unit=id order score` and a tab."""
+    lines = measure(["query", "-v", "word", path], stdin=units).output
+    return np.array([float(hit.split()[-1]) for hit in lines.split("\t")[:-1]])
+
+
+def main(folder, corpus="fi-books"):
     folder = Path(folder)
     folder.mkdir(parents=True, exist_ok=True)
     model = train(folder, corpus)
@@ -60,16 +66,19 @@ def main(folder, corpus="hu-novels"):
             ("lm-builder", [*export, *ours.split()], folder / "ours" / "lm.bin"),
             ("build_binary", [*build, folder / "theirs.bin"], folder / "theirs.bin"),
         ):
-            run = measure(command)
+            run = best_of(2, command)
             error = scores_of(path, text) - exact
+            by_query = queried(path, folder / "test.txt") - exact
             costs = (
+                f"{run.seconds:.1f}",
                 f"{run.cpu_seconds:.1f}",
                 f"{run.peak_megabytes:.0f}",
                 f"{path.stat().st_size:,}",
             )
             rise = f"{10 ** (-error.sum() / words) - 1:+.3%}"
-            rows.append([name, tool, *costs, f"{abs(error).max():.1e}", rise])
-    header = ["CPU s", "peak MB", "bytes", "largest error", "word perplexity"]
+            errors = (f"{abs(found).max():.1e}" for found in (error, by_query))
+            rows.append([name, tool, *costs, *errors, rise])
+    header = ["s", "CPU s", "peak MB", "bytes", "error", "in `query`", "word perplexity"]
     print_table(["format", "written by", *header], rows)
 
 
