@@ -19,7 +19,7 @@ UNITS = {
     "mg": "unit/milligram", "l": "unit/liter", "dl": "unit/deciliter", "ml": "unit/milliliter",
     "kW": "unit/kilowatt", "MW": "unit/megawatt", "kWh": "unit/kilowatt-hour", "Hz": "unit/hertz",
     "kHz": "unit/kilohertz", "MHz": "unit/megahertz", "GHz": "unit/gigahertz",
-    "MB": "unit/megabyte", "GB": "unit/gigabyte",
+    "MB": "unit/megabyte", "GB": "unit/gigabyte", "℃": "unit/celsius", "㎡": "unit/square-meter",
     "€": "currency/EUR", "EUR": "currency/EUR", "$": "currency/USD", "USD": "currency/USD",
     "£": "currency/GBP", "GBP": "currency/GBP", "₽": "currency/RUB", "RUB": "currency/RUB",
     "₺": "currency/TRY", "TL": "currency/TRY", "Ft": "currency/HUF", "HUF": "currency/HUF",

@@ -86,7 +86,7 @@ class WordFitter:
         if None in spellings or _DAMAGED in word:
             return _gap(word, Cause.UNSPELLABLE, tally)
         parts = "".join(filter(None, spellings)).split()
-        fitted = " ".join(filter(None, (part.strip("-:'") for part in parts)))
+        fitted = " ".join(filter(None, (part.strip("-:'\u200c\u200d") for part in parts)))
         tally.count(Cause.SYMBOL if any(map(_is_symbol, unfit)) else Cause.LETTER, word, fitted, 1)
         return fitted
 

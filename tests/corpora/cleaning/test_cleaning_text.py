@@ -165,6 +165,10 @@ def test_a_bad_abbreviation_is_refused_by_line(line):
         read_abbreviations(as_source(["u.\tutca", line]))
 
 
+def test_a_joined_emoji_leaves_nothing_and_a_unit_sign_is_read():
+    assert cleaned("Dolgozom 👩\u200d💻, és 25 ℃ van.")[0] == cleaned("Dolgozom, és 25 °C van.")[0]
+
+
 def test_swapped_columns_are_refused():
     with pytest.raises(InputError, match="columns are swapped"):
         read_abbreviations(as_source(["utca\tu.", "körút\tkrt."]))
