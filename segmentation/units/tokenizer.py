@@ -9,7 +9,7 @@ from corpora.reading.lines import TextBlock
 from corpora.reserved import RESERVED, UNKNOWN
 from corpora.support.progress import log
 from corpora.support.threads import one_ahead
-from corpora.tokens import Ids, TokenText
+from corpora.tokens import Ids, TokenText, offsets_of
 from segmentation.segmenter import Cuts
 from segmentation.trained import TrainedSegmenter
 from segmentation.units.grammar import UnitGrammar
@@ -75,7 +75,9 @@ class Tokenizer:
     ) -> TokenText:
         """The ids in `units` of each word of a vocabulary; `cuts` omits its reserved entries."""
         marked = [*RESERVED, *self.mark_words(vocabulary[len(RESERVED) :], cuts)]
-        return TokenText.from_sentences((word.split(" ") for word in marked), units)
+        # One long sentence, since a list for each word keeps the garbage collector busy.
+        ids = TokenText.from_sentences([" ".join(marked).split(" ")], units).ids
+        return TokenText(units, ids, offsets_of([word.count(" ") + 1 for word in marked]))
 
     def segment(self, line: str) -> str:
         """One raw line as marked units."""
