@@ -57,5 +57,5 @@ def _with_rare_labels(grammar: Fst, labels: Sequence[int]) -> Fst:
     loops["input"] = loops["output"] = labels
     loops["cost"] = grammar.arcs["cost"][sources == UNIGRAM_STATE].max()
     loops["target"] = UNIGRAM_STATE
-    sources = np.append(sources, loops["target"]).astype(np.int32)
-    return Fst.of(sources, np.append(grammar.arcs, loops), grammar.final_costs, "input")
+    leaving = np.append(sources, loops["target"]).astype(np.int32)
+    return Fst.of(leaving, np.append(grammar.arcs, loops), grammar.final_costs, "input")
