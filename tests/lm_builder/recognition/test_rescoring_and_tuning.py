@@ -51,4 +51,6 @@ def test_a_recipes_asr_section_adds_wer_to_the_row(folder, letters, speak, write
     }
     [row] = run(recipe(folder, asr=asr), folder / "run").rows
     assert (row.wer, row.asr["greedy_wer"], row.asr["words"]) == (1 / 6, 3 / 6, 6)
-    assert row.asr["wer_interval"] == [0, 1 / 3]
+    assert row.asr["wer_interval"] == pytest.approx(
+        [0, 0.5635], abs=1e-4
+    )  # Wilson's bound for 1 of 6.
