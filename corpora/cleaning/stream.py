@@ -21,6 +21,8 @@ _PASSAGE_CHARACTERS = 1 << 17
 _LONGEST_MARKUP = 1 << 20
 _PASSAGES_WITHOUT_WORKERS = 12
 """A shorter text is done before other processes have started."""
+_QUEUED_PASSAGES, _HELD_PASSAGES = 3, 8
+"""For each process: how many wait to be cleaned, and how many in all wait for their turn."""
 _IDLE_SECONDS = 10
 """Workers leave after so long without work, so none outlives a killed run for long."""
 
@@ -83,11 +85,16 @@ def _clean_all(
 
     pending: deque[Future[CleanPassage]] = deque()
     with ProcessPoolExecutor(
-        workers, timeout=_IDLE_SECONDS, initializer=_start_worker, initargs=(cleaning,)
+        workers - 1, timeout=_IDLE_SECONDS, initializer=_start_worker, initargs=(cleaning,)
     ) as pool:
         for passage in passages:
-            pending.append(pool.submit(_clean_in_worker, passage, may_be_wrapped))
-            if len(pending) > 2 * workers:
+            if sum(not future.done() for future in pending) < _QUEUED_PASSAGES * (workers - 1):
+                pending.append(pool.submit(_clean_in_worker, passage, may_be_wrapped))
+            else:
+                # This process is a worker too, and the only one while the others start.
+                pending.append(Future())
+                pending[-1].set_result(cleaner.clean(passage, may_be_wrapped))
+            while pending and (pending[0].done() or len(pending) > _HELD_PASSAGES * workers):
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import ftfy
-from ftfy.chardata import UTF8_DETECTOR_RE
+from ftfy.chardata import UTF8_CLUES
 
 from corpora.cleaning.causes import Cause, Tally, count_words
 from corpora.cleaning.steps.marked_lines import edit_marked_lines
@@ -21,6 +21,12 @@ _OPENER = re.compile(rf"<({_HIDDEN})[\s>]|<!--|\{{[{{|]", re.IGNORECASE)
 _CLOSERS = {"<!--": "-->", "{{": "}}", "{|": "|}"}
 _ENTITY = re.compile(r"&(?:amp;){0,3}#?\w{1,8};")
 _DEEPEST_NESTING = 6
+_GARBLED_SIGN = re.compile(
+    "[{utf8_first_of_2}{utf8_first_of_3}{utf8_first_of_4}][{utf8_continuation}]"
+    "(?:(?<=[{utf8_first_of_2}].)|[{utf8_continuation}]"
+    "(?:(?<=[{utf8_first_of_3}]..)|[{utf8_continuation}]))".format_map(UTF8_CLUES)
+)
+"""What the bytes of one UTF-8 letter turn into. It starts with a set, so searching is quick."""
 
 
 class _Rule(NamedTuple):
@@ -75,9 +81,7 @@ def ends_inside_markup(text: str) -> bool:
 def strip_markup(text: str, tally: Tally) -> str:
     """The readable text of any number of lines. A vertical tab ends a paragraph."""
     text = _ENTITY.sub(lambda found: _repair(found[0], _unescape, tally), text)
-    text = edit_marked_lines(
-        text, UTF8_DETECTOR_RE, lambda line: _repair(line, _fix_encoding, tally)
-    )
+    text = edit_marked_lines(text, _GARBLED_SIGN, lambda line: _repair(line, _fix_encoding, tally))
     return _apply(_MARKUP, text, Cause.MARKUP, tally)
 
 
