@@ -51,16 +51,18 @@ class Search:
             only = Point(self.pieces, Marking("sentencepiece"), LstmSettings())
             trials.best_of("finalists", [only], whole=True)
             return
+        rivals = []
         if self.pieces:
-            best = self._point(self.pieces, _FIRST_ORDER, "sentencepiece")
+            best = self._best_order(self._point(self.pieces, _FIRST_ORDER, "sentencepiece"))
         elif abilities and abilities.whole_words:
-            best = self._words()
+            best = self._best_order(self._words())
         else:
-            best = self._best_units()
-        best = self._affordable(self._best_order(best))
-        if self._is_searched(best):
-            best = self._strength_on_whole_text(trials.for_whole_text(best))
-        finalists = [*trials.rows, best, *self._rivals(best)]
+            best = self._best_order(self._best_morphs())
+            rivals = self._other_units(best)
+            best = self._strength_on_whole_text(self._affordable(trials.for_whole_text(best)))
+        finalists = [*trials.rows, *map(self._affordable, [best, *rivals])]
+        if self.neural:
+            finalists.append(self._augmented(best))
         trials.best_of("finalists", list(dict.fromkeys(finalists)), whole=True, settles_ties=True)
 
     @property
@@ -83,22 +85,13 @@ class Search:
             return point.with_segmenter(vocab_size=max(most, 1))
         return point
 
-    def _is_searched(self, point: Point) -> bool:
-        return not self.pieces and point.segmenter.type in ("fitted", "sentencepiece")
-
-    def _best_units(self) -> Point:
-        trials, style = self.trials, self._styles[0]
-        letters = self._point(CharSettings(), _FIRST_ORDER_OF_LETTERS, style)
-        size = trials.first_strength(letters)
-        methods = (
-            FittedSettings(vocab_size=size),
-            SentencePieceSettings(model="bpe", vocab_size=size),
-        )
-        best = trials.best_of(
-            "method", [*(self._point(one, _FIRST_ORDER, style) for one in methods), letters]
-        )
-        if self._is_searched(best):
-            best = trials.best_strength(best)
+    def _best_morphs(self) -> Point:
+        trials = self.trials
+        fitted = self._point(FittedSettings(), _FIRST_ORDER, self._styles[0])
+        size = trials.first_strength(fitted)
+        pieces = replace(fitted, segmenter=SentencePieceSettings(model="bpe", vocab_size=size))
+        best = trials.best_of("method", [fitted.with_segmenter(vocab_size=size), pieces])
+        best = trials.best_strength(best)
         if isinstance(best.segmenter, FittedSettings):
             best = trials.best_of("dampening", [best, best.with_segmenter(dampening="log")])
             if getattr(best.segmenter, "dampening", None) == "log":
@@ -145,16 +138,18 @@ class Search:
             "strength", STRENGTHS, first, lambda size: point.with_segmenter(vocab_size=size), True
         )
 
-    def _rivals(self, best: Point) -> list[Point]:
-        """What a sample cannot judge."""
-        rivals = []
-        if not self.pieces and self._words_cover_dev():
-            rivals.append(self._affordable(self._words()))
-        if self.neural:
-            budget = self.model.model_dump(include={"max_ngrams", "max_bytes"}, exclude_none=True)
-            order = min(best.order or 1, _FIRST_ORDER)
-            rivals.append(replace(best, model=AugmentedSettings(order=order, **budget)))
+    def _other_units(self, morphs: Point) -> list[Point]:
+        """Letters and words, if they have a chance. A sample favours letters, and hides words."""
+        rivals = [self._words()] if self._words_cover_dev() else []
+        letters = self._point(CharSettings(), _FIRST_ORDER_OF_LETTERS, morphs.marking.style)
+        if self.trials.best_of("letters", [morphs, letters]) == letters:
+            rivals.append(self._best_order(letters))
         return rivals
+
+    def _augmented(self, best: Point) -> Point:
+        budget = self.model.model_dump(include={"max_ngrams", "max_bytes"}, exclude_none=True)
+        order = min(best.order or 1, _FIRST_ORDER)
+        return replace(best, model=AugmentedSettings(order=order, **budget))
 
     def _words_cover_dev(self) -> bool:
         splits = self.trials.planner.corpus.splits()

@@ -13,6 +13,7 @@ from lm_builder.evaluation.bootstrap import interval, resampled_ratios
 from lm_builder.pipeline.engine.cache import seconds_of
 from lm_builder.pipeline.engine.step import Step
 from lm_builder.pipeline.plan import Plan, PlannedRow, steps_for
+from lm_builder.pipeline.recipe.target_settings import ngrams_for
 from lm_builder.pipeline.steps.corpus_step import CorpusStep
 from lm_builder.pipeline.steps.model_steps import ModelStep
 from lm_builder.report.columns import as_tsv
@@ -20,6 +21,7 @@ from lm_builder.report.latex import as_latex
 from lm_builder.report.results import RESULTS_FILE, AcousticModel, Results, Row, Trial
 
 MODELS_FOLDER = "models"
+_FULL_SHARE = 0.9
 _BY_UTTERANCE = ("dev_errors", "dev_words")
 
 
@@ -34,7 +36,7 @@ class ResultsStep(Step):
     built: bool = False
     """Whether only the best model is kept, in the same folder, and all speech is dev."""
     kind = "results"
-    version = 4
+    version = 5
 
     @classmethod
     def of(cls, plan: Plan, failed: Mapping[str, str]) -> "ResultsStep":
@@ -108,12 +110,17 @@ def choose_row(rows: Sequence[PlannedRow]) -> Choice:
 def _candidate(row: PlannedRow) -> Candidate:
     summary = row.model.summary()
     orders = [count for count in summary.get("ngrams_by_order", ()) if count]
+    size = summary.get("ngrams", 0) + summary.get("parameters", 0)
+    limit = getattr(row.model.settings, "max_bytes", None)
+    if limit and summary["lm_bytes"] > _FULL_SHARE * limit:
+        # Of models that fill one limit in bytes, the one with fewer n-grams is no smaller.
+        size = ngrams_for(limit, row.model.target)
     return Candidate(
         name=row.name,
         log10_probabilities=row.model.sentence_scores("dev")[0],
         oov_rate=summary["dev"]["oov_rate"],
         order=None if "parameters" in summary else len(orders),
-        size=summary.get("ngrams", 0) + summary.get("parameters", 0),
+        size=size,
         word_errors=row.asr.summary()["dev_errors"] if row.asr else None,
     )
 

@@ -96,6 +96,7 @@ def test_with_emissions_the_word_error_rate_decides(build_small, small, speak, t
     speech = {"dev_emissions": tmp_path / "dev.npz", "dev_reference": tmp_path / "ref"}
     results = build_small(tmp_path / "lm", size="6K", tokens=tokens, **speech)
     assert (results.chosen_by, results.failures) == ("wer", {})
+    assert results.best_row.dev_wer == min(row.dev_wer for row in results.rows)
     assert results.best_row.dev_wer < results.acoustic_model.dev_wer == 0.4
     assert (tmp_path / "lm/plots/wer-size.svg").exists()
 
@@ -113,7 +114,7 @@ def test_raw_texts_in_memory_are_cleaned_and_mixed(build_small, small, tmp_path)
     [
         ({"size": "1M", "max_ngrams": 9}, "give one of them"),
         ({"size": "big"}, "not a size"),
-        ({"size": 100}, "raise the size"),
+        ({"size": 100}, "raise the budget"),
         ({"target": "kaldy"}, "kaldi"),
         ({"target": "nemo"}, "needs the acoustic model's --tokens"),
         ({"dev_emissions": "dev.npz"}, "go together"),
