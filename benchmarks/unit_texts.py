@@ -20,13 +20,13 @@ def words_of(corpus, split):
     return read_corpus([path], Normalizer(language=corpus[:2])).sentences
 
 
-def train_pieces(words):
+def train_pieces(words, size):
     model = io.BytesIO()
     sentencepiece.SentencePieceTrainer.train(
         sentence_iterator=(f"{word}\t{count}" for word, count in words.type_counts().items()),
         model_writer=model,
         input_format="tsv",
-        vocab_size=PIECES,
+        vocab_size=size,
         character_coverage=1.0,
         normalization_rule_name="identity",
         num_threads=1,
@@ -35,7 +35,7 @@ def train_pieces(words):
     return sentencepiece.SentencePieceProcessor(model_proto=model.getvalue())
 
 
-def write_units(folder, corpus, others=()):
+def write_units(folder, corpus, others=(), size=PIECES):
     """Write `train.txt`, `dev.txt`, `test.txt`, and `NAME.txt` for each other training corpus.
 
     The pieces are learnt from `corpus`. Held-out sentences with a unit that its training text
@@ -46,7 +46,7 @@ def write_units(folder, corpus, others=()):
     folder.mkdir(parents=True, exist_ok=True)
     texts = {name: words_of(name, "train") for name in others}
     texts |= {split: words_of(corpus, split) for split in ("train", "dev", "test")}
-    pieces = train_pieces(texts["train"])
+    pieces = train_pieces(texts["train"], size)
     for name, words in texts.items():
         table = pieces.encode(list(words.vocabulary), out_type=str, num_threads=1)
         units = words.expand(TokenText.from_sentences(table))
@@ -57,7 +57,7 @@ def write_units(folder, corpus, others=()):
         (folder / f"{name}.txt").write_text(text, encoding="utf-8")
 
 
-def word_perplexity(model, folder):
+def word_perplexity(model, folder, style="sentencepiece"):
     """Of the test text, by the scorer of `lm-builder ppl`."""
-    scores = score_marked(read_units(folder / "test.txt"), Marking("sentencepiece"), model)
+    scores = score_marked(read_units(folder / "test.txt"), Marking(style), model)
     return scores.measures().word_perplexity

@@ -50,6 +50,9 @@ def _cause(error: BaseException) -> str:
     if isinstance(error, InputError | OSError | MemoryError):
         return describe(error)
     if isinstance(error, BrokenExecutor):
-        return "its process was killed, perhaps for lack of memory; lower --jobs or set `memory`"
+        return (
+            "its process was killed, perhaps for lack of memory; lower --jobs or set `memory`. "
+            'A Python script that uses several jobs needs `if __name__ == "__main__":`'
+        )
     log.debug("A step failed.", exc_info=error)
     return f"{type(error).__name__}: {error}"
