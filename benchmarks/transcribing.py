@@ -2,9 +2,9 @@
 
 python benchmarks/transcribing.py WORK_FOLDER [PART...]
 
-The parts are base, small, common-voice, peers and speed. Models, the encoder's output and the
-transcripts stay in the folder, so a run that was stopped goes on where it was. The part `peers`
-needs `pip install kenlm whisper-lm-transformers`, and KenLM's `lmplz` on the PATH.
+The parts are base, small, common-voice, hotwords, peers and speed. Models, the encoder's output and
+the transcripts stay in the folder, so a run that was stopped goes on where it was. `peers` needs
+`pip install kenlm whisper-lm-transformers`, and KenLM's `lmplz` on the PATH.
 """
 
 import hashlib
@@ -13,7 +13,7 @@ import pickle
 import subprocess
 import sys
 import time
-from functools import cache
+from functools import cache, wraps
 from itertools import chain
 from pathlib import Path
 
@@ -25,7 +25,7 @@ from transformers.modeling_outputs import BaseModelOutput, Seq2SeqLMOutput
 
 from lm_builder import Normalizer, load_model, run
 from lm_builder.evaluation.bootstrap import interval, resampled_ratios
-from lm_builder.evaluation.error_rates import word_errors
+from lm_builder.evaluation.error_rates import error_rates, word_errors
 from lm_builder.recognition.acoustic.audio.listing import list_recordings
 from lm_builder.recognition.acoustic.audio.windows import windows_of
 from lm_builder.recognition.acoustic.pretrained.acoustic_model import load_acoustic_model
@@ -130,11 +130,13 @@ def tuned_weights(size, kinds, said):
     return weights
 
 
-def errors_of(said, texts, language):
+def words_of(text, language):
     """The Russian references write ё as е."""
-    words = Normalizer(language=language).words
-    heard = [[word.replace("ё", "е") for word in words(texts[name])] for name in said]
-    return word_errors(list(said.values()), heard)
+    return [word.replace("ё", "е") for word in Normalizer(language=language).words(text)]
+
+
+def errors_of(said, texts, language):
+    return word_errors(list(said.values()), [words_of(texts[name], language) for name in said])
 
 
 def print_errors(title, said, systems, language, against):
@@ -166,9 +168,13 @@ def our_texts(size, language, said, tuned):
     for kind, weights in tuned.items():
         searches[f"{kind}, tuned"] = Search(WrittenScorer(model_of(language, kind)), weights, BEAMS)
     found = searched("test", size, language, said, list(searches.values()))
+    return texts_by_system(found, searches)
+
+
+def texts_by_system(found, systems):
     return {
         system: {name: lists[place][0].transcript.text for name, lists in found.items()}
-        for place, system in enumerate(searches)
+        for place, system in enumerate(systems)
     }
 
 
@@ -194,42 +200,48 @@ def common_voice():
         print_errors(SETS[language], said, texts, language, ["no model"])
 
 
+def hotwords():
+    """The list holds each word of the references that the model's text lacks."""
+    said, model = references("ru", "test", every=3), model_of("ru", "morph")
+    known = set(lzma.decompress((DATA / TEXTS["ru"][0]).read_bytes()).decode().split())
+    listed = sorted(set(chain(*said.values())) - known)
+    searches = [Search(WrittenScorer(model, one), DEFAULT_WEIGHTS, BEAMS) for one in (None, listed)]
+    found = searched("hotwords", "base", "ru", said, searches)
+    systems = texts_by_system(found, ["no hotwords", f"{len(listed)} hotwords"])
+    print_errors("Hotwords", said, systems, "ru", ["no hotwords"])
+    for system, texts in systems.items():
+        heard = [words_of(texts[name], "ru") for name in said]
+        rates = error_rates(list(said.values()), heard, known=known)
+        print(f"{system}: {rates.oov_recovered} of {rates.oov_words} listed words are right")
+
+
 def generated(label, network, names, **options):
     """The texts of `generate`. The search is its own; for speed, the layers are ours."""
     whisper = whisper_of("base", "ru")
 
-    def one_batch(some):
-        windows = [next(windows_of(one, 30)) for one in list_recordings(files("ru", some))]
-        steps, last = WhisperSteps(whisper, whisper.encode(windows)), [[()]] * len(some)
+    @torch.inference_mode()
+    def text_of(recording):
+        steps, last = WhisperSteps(whisper, whisper.encode(list(windows_of(recording, 30)))), [()]
 
         def forward(decoder_input_ids, **_):
-            rows = decoder_input_ids.unflatten(0, (len(some), -1)).tolist()
             for length in range(steps.steps + 1, decoder_input_ids.shape[1] + 1):
-                texts = [[tuple(row[:length]) for row in beams] for beams in rows]
-                states = steps.step(
-                    [
-                        [(before.index(text[:-1]), text[-1]) for text in own]
-                        for own, before in zip(texts, last, strict=True)
-                    ]
-                )
+                texts = list(map(tuple, decoder_input_ids[:, :length].tolist()))
+                states = steps.step([[(last.index(text[:-1]), text[-1]) for text in texts]])
                 last[:] = texts
             return Seq2SeqLMOutput(logits=steps.logits(states)[:, None])
 
-        network.forward = forward
+        network.forward = wraps(type(network).forward.__get__(network))(forward)
         tokens = network.generate(
-            encoder_outputs=BaseModelOutput(torch.zeros(len(some), 1500, 1)),
+            encoder_outputs=BaseModelOutput(torch.zeros(1, 1500, 1)),
             language="ru",
             num_beams=BEAMS,
             use_cache=False,
-            max_new_tokens=120,
+            max_new_tokens=150,
             **options,
         )
-        return zip(
-            some, whisper.tokenizer.batch_decode(tokens, skip_special_tokens=True), strict=True
-        )
+        return recording.name, whisper.tokenizer.decode(tokens[0], skip_special_tokens=True)
 
-    with torch.inference_mode():
-        return kept(label, names, lambda some: chain(*(one_batch([name]) for name in some)))
+    return kept(label, names, lambda some: map(text_of, list_recordings(files("ru", some))))
 
 
 def peers():
@@ -317,6 +329,6 @@ if __name__ == "__main__":
     WORK.mkdir(parents=True, exist_ok=True)
     transformers.logging.set_verbosity_error()
     parts = {"base": base, "small": small, "common-voice": common_voice}
-    parts |= {"peers": peers, "speed": speed}
+    parts |= {"hotwords": hotwords, "peers": peers, "speed": speed}
     for part in sys.argv[2:] or parts:
         parts[part]()
