@@ -36,8 +36,20 @@ def demo(tmp_path_factory):
     return out
 
 
+def add_recordings(data, folder):
+    """Two Hungarian clips in `audio/`, and what was said in `references.txt`."""
+    clips = data / "asr/hu-cv-whisper"
+    lines = (clips / "test.ref").read_text(encoding="utf-8").splitlines(keepends=True)[:2]
+    (folder / "references.txt").write_text("".join(lines), encoding="utf-8")
+    (folder / "audio").mkdir()
+    for line in lines:
+        shutil.copy(clips / f"audio/{line.split()[0]}.ogg", folder / "audio")
+
+
 @pytest.mark.parametrize("page", [page for page in PAGES if blocks_of(page)], ids=lambda p: p.stem)
-def test_the_commands_of_a_page_run(page, demo, hungarian, tmp_path):
+def test_the_commands_of_a_page_run(page, demo, hungarian, tmp_path, request):
+    if any("openai/whisper" in code for _, code in blocks_of(page)):
+        add_recordings(request.getfixturevalue("data"), tmp_path)
     shutil.copytree(hungarian, tmp_path, dirs_exist_ok=True)
     # Other tests are writing to the cache.
     shutil.copytree(demo, tmp_path / "runs/demo", ignore=shutil.ignore_patterns("cache"))
@@ -46,7 +58,7 @@ def test_the_commands_of_a_page_run(page, demo, hungarian, tmp_path):
     }
     for language, code in blocks_of(page):
         done = subprocess.run(
-            [*RUNNERS[language], code],
+            [*RUNNERS[language], code.replace("whisper-small", "whisper-tiny")],
             cwd=tmp_path,
             env=environment,
             stdin=subprocess.DEVNULL,

@@ -93,7 +93,8 @@ def _at_path(path: Path) -> Iterator[Recording]:
             raise
         files = [path]  # It is reported in its turn, and the others are kept.
     for file in files:
-        suffixes = set() if file.suffix.lower() in _AUDIO_SUFFIXES else set(file.suffixes)
+        is_audio = file.suffix.lower() in _AUDIO_SUFFIXES
+        suffixes = set() if is_audio else set(map(str.lower, file.suffixes))
         if ".scp" in suffixes:
             yield from read_wav_scp(file)
         elif suffixes & {".json", ".jsonl"}:

@@ -75,7 +75,7 @@ def test_a_command_in_wav_scp_is_reported_and_not_run(ramp, write, tmp_path):
 
 def test_manifests_give_their_stretches_and_channels(ramp, write, tmp_path):
     nemo = {"audio_filepath": str(tmp_path / "ramp.wav"), "offset": 0.5, "duration": 1, "text": "a"}
-    for given in (write("nemo.json", json.dumps(nemo)), [nemo]):
+    for given in (write("NEMO.JSON", json.dumps(nemo)), [nemo]):
         [samples] = samples_of(given).values()
         assert np.array_equal(samples, ramp[8000:24_000])
     sources = [{"type": "file", "channels": [0, 1], "source": "both.wav"}]
