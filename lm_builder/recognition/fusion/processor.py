@@ -8,8 +8,10 @@ from torch import Tensor
 
 from lm_builder.models.model import Model, load_model
 from lm_builder.recognition.acoustic.token_bytes import TokenBytes
-from lm_builder.recognition.fusion.beam import Tokens, loop_start, weights_from
+from lm_builder.recognition.fusion.beam import weights_from
 from lm_builder.recognition.fusion.candidates import CANDIDATES, candidates
+from lm_builder.recognition.fusion.paths import Tokens
+from lm_builder.recognition.fusion.repetition import loop_start
 from lm_builder.recognition.fusion.written_text import Written, WrittenScorer
 from lm_builder.recognition.hotwords import GivenHotwords
 

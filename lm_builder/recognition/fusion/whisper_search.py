@@ -16,8 +16,9 @@ from lm_builder.recognition.acoustic.audio.windows import Window, hear_in_batche
 from lm_builder.recognition.acoustic.pretrained.whisper import Whisper
 from lm_builder.recognition.acoustic.pretrained.whisper_steps import Extension, WhisperSteps
 from lm_builder.recognition.acoustic.pretrained.word_times import frame_power, timed_words
-from lm_builder.recognition.fusion.beam import NO_MODEL, Beam, Options, Path, Tokens
+from lm_builder.recognition.fusion.beam import NO_MODEL, Beam, Options
 from lm_builder.recognition.fusion.candidates import CANDIDATES, candidates
+from lm_builder.recognition.fusion.paths import Reading, Tokens
 from lm_builder.recognition.fusion.pools import Hypothesis
 from lm_builder.recognition.fusion.written_text import Score, WrittenScorer
 from lm_builder.recognition.transcripts.timed import Transcript
@@ -155,12 +156,12 @@ def _log_probabilities(whisper: Whisper, logits: Tensor) -> Tensor:
 def _hypotheses(whisper: Whisper, steps: WhisperSteps, place: int, task: _Task) -> Lists:
     power = frame_power(task.window)
 
-    def hypothesis(path: Path, search: Search) -> Hypothesis:
+    def hypothesis(path: Reading, search: Search) -> Hypothesis:
         pieces = [whisper.token_bytes[token] for token in path.tokens]
-        prefixes = [path.tokens[:length] for length in range(len(pieces) + 1)]
-        heard = [task.options[text[:-1]][text[-1]] for text in prefixes[1:]]
+        pairs = zip(path.histories, path.tokens, strict=False)
+        heard = [task.options[history][token] for history, token in pairs]
         # A text that ran out of tokens was not read to its end.
-        rows = [task.rows.get(text) or task.rows[text[:-1]] for text in prefixes]
+        rows = [task.rows.get(history) or task.rows[history[:-1]] for history in path.histories]
         attention = steps.attention(place, rows, len(power))
         words = timed_words(pieces, heard, attention, task.window, power)
         return Hypothesis(Transcript(words), -path.heard, search.scorer.score(b"".join(pieces)))

@@ -19,9 +19,9 @@ from lm_builder.recognition.fusion.hotword_credit import HotwordCredit, Matches
 from lm_builder.recognition.hotwords import GivenHotwords, read_hotwords
 from lm_builder.recognition.tuning import Weights
 
-_FOREIGN_LETTER = -2.0
+_FOREIGN_LETTER = -3.0
 """The log probability of each character of a number or of a word in another script: about what a
-letter of an ordinary word gets, so that such words are neither avoided nor sought."""
+letter of a rare word gets, so that such words are neither avoided nor sought."""
 _LEAST_SHARE_OF_A_SCRIPT = 0.1
 _REMEMBERED = 1 << 15
 _MAY_GO_ON = regex.compile(r"([\w\p{Cf}]['’-]?|\d[.,:])$")

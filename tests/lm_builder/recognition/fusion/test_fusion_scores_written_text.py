@@ -1,7 +1,8 @@
 import math
 from collections import defaultdict
-from itertools import pairwise
+from itertools import pairwise, product
 
+import numpy as np
 import pytest
 import tokenizers
 import torch
@@ -59,10 +60,10 @@ def test_a_hotword_earns_only_if_it_is_completed(model):
     assert scorer.score("kert utca kert utca").hotword_credit == credits[0]
 
 
-def search(scorer, weights, next_tokens, most_tokens=99):
+def searched(scorer, weights, next_tokens, size=5):
     """A beam over a recognizer that gives the odds of each token after a text."""
     pieces = defaultdict(bytes)
-    beam = Beam(scorer, weights, 5, pieces, END, most_tokens)
+    beam = Beam(scorer, weights, size, pieces, END, 99)
     while beam.live:
         options = {}
         for path in beam.live:
@@ -70,6 +71,11 @@ def search(scorer, weights, next_tokens, most_tokens=99):
             options[path.tokens] = {token: math.log(odd) for token, odd in odds}
             pieces.update({token: token.encode() for token, _ in odds if token != END})
         beam.advance(options)
+    return beam
+
+
+def search(*arguments):
+    beam = searched(*arguments)
     return "".join(beam.results()[0].tokens), beam.has_failed
 
 
@@ -82,6 +88,37 @@ def test_the_model_mends_a_suffix_and_leaves_the_writing(model, scorer):
     assert search(scorer, NO_MODEL, heard)[0] == " A Házben, 12"
     assert search(scorer, DEFAULT_WEIGHTS, heard)[0] == " A Házban, 12"
     assert search(WrittenScorer(model, ["házben"]), DEFAULT_WEIGHTS, heard)[0] == " A Házben, 12"
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_merged_hypotheses_give_the_lists_of_a_full_search(seed, scorer):
+    """Each word has two readings, of one token and of two, so rivals arrive at different steps."""
+    odds = np.random.default_rng(seed).uniform(0.2, 0.8, 5)
+
+    def heard(tokens):
+        place = tokens.count(" és")
+        last = tokens[-1] if tokens else " és"
+        if last == " és":
+            return (
+                {f" a{place}": odds[place], f" b{place}": 1 - odds[place]}
+                if place < 5
+                else {END: 1}
+            )
+        return {{" a": " x", " b": "c", "c": " x", " x": " y", " y": " és"}[last[:2]]: 1}
+
+    beam = searched(scorer, NO_MODEL, heard, size=4)
+    every = sorted(np.log(list(product(*zip(odds, 1 - odds, strict=True)))).sum(1), reverse=True)
+    assert [one.heard for one in beam.results()] == pytest.approx(every[:4])
+    for one in beam.results():
+        steps = zip(one.histories, [*one.tokens, END], strict=True)
+        assert sum(math.log(heard(before)[token]) for before, token in steps) == pytest.approx(
+            one.heard
+        )
+
+
+def test_a_bonus_cannot_buy_words_after_a_clear_end(scorer):
+    heard = in_turn({" a ház": 1}, {END: 0.95, " a kertben": 0.05})
+    assert search(scorer, weights_from({"letter_bonus": 5}), heard)[0] == " a ház"
 
 
 def test_a_model_that_dislikes_the_rest_does_not_stop_early(scorer):
