@@ -37,7 +37,7 @@ from lm_builder.recognition.fusion.written_text import WrittenScorer
 from lm_builder.recognition.transcription.recognizers import WhisperRecognizer
 from lm_builder.recognition.transcripts.utterances import read_references
 
-BEAMS, CHUNK = 5, 32
+BEAMS, CHUNK = 5, 16
 TEXTS = {
     "ru": ["asr/ru-ctc/lm-train.txt.xz"],
     "hu": ["text/hu-nerkor/train.txt.xz"],
@@ -97,13 +97,12 @@ def whisper_of(size, language):
 
 def kept(label, names, compute):
     """What `compute` gives for each name, saved a few at a time."""
-    path = WORK / f"{label}.pickle"
-    found = pickle.loads(path.read_bytes()) if path.exists() else {}
-    missing = [name for name in names if name not in found]
-    for start in range(0, len(missing), CHUNK):
-        found.update(compute(missing[start : start + CHUNK]))
-        path.write_bytes(pickle.dumps(found))
-    return {name: found[name] for name in names}
+    folder = WORK / label
+    folder.mkdir(exist_ok=True)
+    while missing := [name for name in names if not (folder / name).exists()]:
+        for name, found in compute(missing[:CHUNK]):
+            (folder / name).write_bytes(pickle.dumps(found))
+    return {name: pickle.loads((folder / name).read_bytes()) for name in names}
 
 
 def searched(label, size, language, names, searches):
@@ -179,7 +178,7 @@ def texts_by_system(found, systems):
 
 
 def base_texts(said):
-    return our_texts("base", "ru", said, tuned_weights("base", MODELS, references("ru", "dev")))
+    return our_texts("base", "ru", said, tuned_weights("base", MODELS, references("ru", "dev", 2)))
 
 
 def base():
@@ -261,7 +260,7 @@ def peers():
     def whisper_lm(said, alpha, beta):
         return texts(f"peer-{alpha}-{beta}", said, lm_model=words, lm_alpha=alpha, lm_beta=beta)
 
-    dev, said = references("ru", "dev", every=4), references("ru", "test", every=3)
+    dev, said = references("ru", "dev", every=8), references("ru", "test", every=5)
     tried = {pair: errors_of(dev, whisper_lm(dev, *pair), "ru").sum() for pair in PEER_WEIGHTS}
     print(f"Whisper-LM's errors on {len(dev)} dev utterances, by alpha and beta: {tried}")
     processor = FusionProcessor(model_of("ru", "morph"), tokenizer)
@@ -281,7 +280,7 @@ def timed(action):
 
 def speed():
     """From files to texts with loaded models, in turns; then the whole command."""
-    paths = files("ru", references("ru", "test", every=38))
+    paths = files("ru", references("ru", "test", every=50))
     recordings, scorer = list_recordings(paths), lambda: WrittenScorer(model_of("ru", "morph"))
     seconds = sum(window.seconds for one in recordings for window in windows_of(one, 30))
     rows = []
@@ -306,7 +305,7 @@ def speed():
         ours(Search(scorer(), DEFAULT_WEIGHTS, BEAMS))()
         turns = [
             [timed(ours(Search(*pair, BEAMS))) for pair in pairs]
-            for _ in range(1 if float32 else 3)
+            for _ in range(1 if float32 else 2)
             for pairs in [[(WrittenScorer(None), NO_MODEL), (scorer(), DEFAULT_WEIGHTS)]]
         ]
         times = dict(zip(("ours, no model", "ours, fused"), np.min(turns, axis=0), strict=True))
@@ -316,7 +315,7 @@ def speed():
     print(f"\nSpeed: {len(paths)} utterances, {seconds:.0f} s of audio")
     print_table(["System", "Numbers", "Seconds", "CPU seconds"], rows)
     command = [*LM_BUILDER, "transcribe", model_folder("ru", "morph")]
-    for some in (paths[:1], files("ru", references("ru", "test", every=6))):
+    for some in (paths[:1], files("ru", references("ru", "test", every=15))):
         done = best_of(1, [*command, *some, "--acoustic", "openai/whisper-base"])
         print(
             f"The command on {len(some)} files: {done.seconds:.1f} s, "

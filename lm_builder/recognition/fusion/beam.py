@@ -30,6 +30,9 @@ _END_MARGIN, _GO_ON_MARGIN = 1.0, 2.0
 """A text may end only where the recognizer finds the end within so many nats of its best token,
 and go on only with a token that is not so many nats less likely than the end."""
 _LEAST_SHARE_OF_LENGTH = 0.8
+_ADVANCE_PER_LETTER = 1.0
+"""In LM weights. After the same number of tokens, a hypothesis that has covered more of the speech
+has paid more, so each letter gives it this much while it competes for the beam."""
 _TOKENS_OF_GRACE = 4
 _TOKENS_BETWEEN_CHECKS = 8
 _JUNCTIONS_KEPT = 4
@@ -58,7 +61,9 @@ class Beam:
         self._scorer, self._weights, self._size = scorer, weights, size
         self._token_bytes, self._end_token, self._most_tokens = token_bytes, end_token, most_tokens
         self._is_fused = any(weights.as_json().values()) or bool(scorer.hotwords)
-        self._most_per_letter = max(weights.letter_bonus or 0, 0) + scorer.hotwords.most_per_letter
+        self._advance = _ADVANCE_PER_LETTER * weights.lm_weight
+        bonus = max(weights.letter_bonus or 0, 0)
+        self._most_per_letter = self._advance + bonus + scorer.hotwords.most_per_letter
         # The leader may yet have to give its advance on a hotword back.
         self._width = _WIDTH + scorer.hotwords.most
         self.live = [Path(0.0, (), b"", 0.0, Written())]
@@ -77,7 +82,7 @@ class Beam:
             self._abandoned += self.live
         self.live = [path for path in extended if self._may_go_on(path)]
         if self._finished:
-            floor = self._floor(self._finished.values())
+            floor = self._floor(path.total for path in self._finished.values())
             # A text that the recognizer likes better, token for token, is heard to its end.
             to_beat = max(map(_mean_heard, self._finished.values()))
             self.live = [path for path in self.live if path.total > floor] or [
@@ -131,19 +136,21 @@ class Beam:
                 passed = (*before.junctions, (junction, there))
                 path = path._replace(junctions=passed[-_JUNCTIONS_KEPT:])
             kept.append(path)
-            floor = self._floor(kept)
-        return heapq.nlargest(self._size, (path for path in kept if path.total >= floor))
+            floor = self._floor(map(self._standing, kept))
+        return heapq.nlargest(
+            self._size, (path for path in kept if self._standing(path) >= floor), self._standing
+        )
 
     def _bounds(self, options: Mapping[Tokens, Options]) -> Iterator[tuple[float, int, int]]:
         """The most that each extension can score. Most are thus out before the model is asked."""
         slack = max(-self._weights.insertion_penalty, 0)
         for place, path in enumerate(self.live):
-            after = options[path.tokens]
+            after, standing = options[path.tokens], self._standing(path)
             least = after.get(self._end_token, -inf) - _GO_ON_MARGIN
             for token, score in after.items():
                 if score > least and (piece := self._token_bytes[token]):
                     bonus = slack + self._most_per_letter * _letters_in(piece)
-                    yield path.total + score + bonus, place, token
+                    yield standing + score + bonus, place, token
 
     def _extended(self, path: Path, token: int, log_probability: float) -> Path:
         piece, heard = self._token_bytes[token], path.heard + log_probability
@@ -151,10 +158,13 @@ class Beam:
         total = heard + text.score.weighted(self._weights)
         return Path(total, (*path.tokens, token), path.written + piece, heard, text, path.junctions)
 
-    def _floor(self, paths: Iterable[Path]) -> float:
-        """What a hypothesis must score to stay beside these."""
-        totals = sorted([path.total for path in paths], reverse=True)
-        return max([totals[0] - self._width, *totals[self._size - 1 : self._size]])
+    def _standing(self, path: Path) -> float:
+        return path.total + self._advance * path.text.score.letters
+
+    def _floor(self, scores: Iterable[float]) -> float:
+        """What a hypothesis must score to stay beside others."""
+        best = sorted(scores, reverse=True)
+        return max([best[0] - self._width, *best[self._size - 1 : self._size]])
 
     def _may_go_on(self, path: Path) -> bool:
         length = len(path.tokens)

@@ -12,8 +12,6 @@ from lm_builder.recognition.fusion.written_text import Written
 
 Tokens = tuple[int, ...]
 
-_CONTEXT_WORDS = 2
-"""Hypotheses that agree in so many words, and in the token that starts the next, go on alike."""
 _PUNCTUATION = regex.compile(r"\p{P}+(?= |$)")
 
 
@@ -51,10 +49,12 @@ def plain_words(written: bytes) -> tuple[str, ...]:
 
 
 def junction_after(path: Path, token: int) -> object:
-    """The place in the text at which a token starts a word. A repeated phrase is another place."""
-    words = plain_words(path.written)
-    context, hotwords = words[-_CONTEXT_WORDS:], path.text.settled.matches.begun
-    return context, words.count(words[-1]) if words else 0, token, hotwords
+    """Hypotheses that agree in a word, and in the token that starts the next, go on alike.
+
+    A word that comes again is another junction.
+    """
+    words = plain_words(path.written) or ("",)
+    return words[-1], words.count(words[-1]), token, path.text.settled.matches.begun
 
 
 class Merges:
