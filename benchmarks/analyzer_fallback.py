@@ -16,7 +16,7 @@ from pathlib import Path
 from harness import data_folder, print_table
 
 from lm_builder import load_analyzer, train_segmenter
-from segmentation.analyzer.affixes import Affixes
+from segmentation.analyzer.fallbacks.affixes import Affixes
 from segmentation.analyzer.rules.grammar import read_source
 from segmentation.analyzer.rules.tables import parse_table
 from segmentation.analyzer.scores import accuracy

@@ -7,8 +7,8 @@ from corpora.support.errors import InputError
 from corpora.support.progress import log
 from segmentation.analyzer.analysis import BOUNDARY, Analysis
 from segmentation.analyzer.chain import Analyzer
+from segmentation.analyzer.fallbacks.guesser import Guesser
 from segmentation.analyzer.grow import propose_stems
-from segmentation.analyzer.guesser import Guesser
 from segmentation.analyzer.rules.att import Side
 from segmentation.analyzer.rules.forms import sample
 from segmentation.analyzer.rules.grammar import BUNDLED, Grammar
@@ -69,7 +69,7 @@ def build_analyzer(settings: HybridSettings, words: TrainingWords) -> Analyzer:
     if settings.fallback != "morfessor":
         analyzer.guesser = Guesser.train(forms)
     if settings.fallback == "neural":
-        from segmentation.analyzer.neural import NeuralAnalyzer
+        from segmentation.analyzer.fallbacks.neural import NeuralAnalyzer
 
         analyzer.neural = given.neural or NeuralAnalyzer.train(
             forms[: settings.neural.forms],

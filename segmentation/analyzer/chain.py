@@ -15,7 +15,7 @@ from corpora.support.stored import Stored
 from segmentation.analyzer import wx
 from segmentation.analyzer.analysis import STAGES, AnalysedSentence, Analysis, Stage, inner_cuts
 from segmentation.analyzer.disambiguation import disambiguate
-from segmentation.analyzer.guesser import Guesser
+from segmentation.analyzer.fallbacks.guesser import Guesser
 from segmentation.analyzer.rules.att import Side
 from segmentation.analyzer.rules.grammar import Grammar, Kind
 from segmentation.analyzer.settings import FallbackSettings, HybridSettings
@@ -25,7 +25,7 @@ from segmentation.graphemes import Graphemes
 from segmentation.segmenter import Cuts, Segmenter
 
 if TYPE_CHECKING:
-    from segmentation.analyzer.neural import NeuralAnalyzer
+    from segmentation.analyzer.fallbacks.neural import NeuralAnalyzer
     from segmentation.tagger.model import Tagger
 
 _DESCRIPTION, _GUESSER, _MORFESSOR = "analyzer.json", "guesser.json", "morfessor"
@@ -175,7 +175,7 @@ class Analyzer(Segmenter):
         guesser = Guesser.load(folder / _GUESSER) if stored.guesser else None
         neural = None
         if stored.neural and guesser:
-            from segmentation.analyzer.neural import NeuralAnalyzer
+            from segmentation.analyzer.fallbacks.neural import NeuralAnalyzer
 
             neural = NeuralAnalyzer.load(folder, stored.neural, graphemes)
         morfessor = settings.morfessor.load(folder / _MORFESSOR, graphemes)

@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import Self
 
 from corpora.support.training.settings import running_device
-from segmentation.analyzer.affixes import Affixes
 from segmentation.analyzer.analysis import TAG, Analysis, inner_cuts
+from segmentation.analyzer.fallbacks.affixes import Affixes
 from segmentation.analyzer.settings import FallbackSettings
 from segmentation.graphemes import Graphemes
 from segmentation.networks.model import EncoderDecoder, Rewrite

@@ -10,9 +10,9 @@ from typing import Annotated, Self
 from pydantic import Field, PositiveInt
 
 from corpora.support.stored import Stored
-from segmentation.analyzer.affixes import Affixes
 from segmentation.analyzer.analysis import Analysis, lemma_of
-from segmentation.analyzer.lemmas import Lemmas
+from segmentation.analyzer.fallbacks.affixes import Affixes
+from segmentation.analyzer.fallbacks.lemmas import Lemmas
 
 MAX_GUESSES = 8
 _CONTEXT = 3

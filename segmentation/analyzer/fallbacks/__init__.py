@@ -1,0 +1,1 @@
+"""The stages that analyse a word whose stem the grammar lacks."""
