@@ -3,6 +3,7 @@
 import torch
 from torch import Tensor, nn
 
+from corpora.support.training.recurrent import Float32Lstm
 from lm_builder.neural.network import Network, Reader, State
 from lm_builder.neural.products import ProductMaker
 
@@ -17,16 +18,14 @@ class LstmNetwork(Network):
 
     def __init__(self, units: int, embedding: int, width: int, layers: int, dropout: float):
         super().__init__(units, embedding, dropout)
-        self.lstm = nn.LSTM(embedding, width, layers, dropout=dropout if layers > 1 else 0)
+        self.lstm = Float32Lstm(embedding, width, layers, dropout=dropout if layers > 1 else 0)
         self.projection = nn.Linear(width, embedding, bias=False)
         self.output_norm = nn.LayerNorm(embedding)
         self.cpu_bfloat16 = width >= _LEAST_BFLOAT16_WIDTH
 
     def encode(self, inputs: Tensor, state: State | None) -> tuple[Tensor, State]:
         before = state and tuple(part.transpose(0, 1).contiguous() for part in state)
-        # On a GPU the recurrence stays in float32: not every cuDNN has it in bfloat16.
-        with torch.autocast("cuda", enabled=False):
-            outputs, after = self.lstm(inputs.transpose(0, 1).float(), before)
+        outputs, after = self.lstm(inputs.transpose(0, 1), before)
         features = self.output_norm(self.projection(self.dropout(outputs)))
         return features.transpose(0, 1), tuple(part.transpose(0, 1) for part in after)
 
