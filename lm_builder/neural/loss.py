@@ -7,6 +7,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from corpora.reserved import SENTENCE_END_ID
+from corpora.support.training.batches import FILLING
 from lm_builder.neural.network import Network
 
 SMOOTHING = 3e-4
@@ -21,12 +22,16 @@ def rows_at_once(units: int, device: torch.device) -> int:
 
 
 def summed_loss(network: Network, features: Tensor, targets: Tensor) -> Tensor:
-    """The smoothed cross-entropy of `[positions, embedding]` features, summed."""
+    """The smoothed cross-entropy of `[positions, embedding]` features, summed but for filling."""
     weights, bias = network.embedding.weight, network.output_bias()
-    if features.is_cpu:
-        normalizers = _LogNormalizerSum.apply(features.float(), weights, bias)  # type: ignore[no-untyped-call]
-    else:
-        normalizers = functional.linear(features, weights, bias).float().logsumexp(-1).sum()
+    if not features.is_cpu:
+        logits = functional.linear(features, weights, bias).float()
+        return functional.cross_entropy(
+            logits, targets, ignore_index=FILLING, reduction="sum", label_smoothing=SMOOTHING
+        )
+    real = (targets != FILLING).nonzero().flatten()
+    features, targets = features.index_select(0, real), targets[real]
+    normalizers = _LogNormalizerSum.apply(features.float(), weights, bias)  # type: ignore[no-untyped-call]
     wanted = (features * network.embedding(targets)).sum() + bias.index_select(0, targets).sum()
     average = (features.sum(0) * weights.mean(0)).sum() + len(targets) * network.bias.mean()
     loss: Tensor = normalizers - (1 - SMOOTHING) * wanted - SMOOTHING * average

@@ -56,7 +56,7 @@ class NeuralModel(LanguageModel):
         """Train with settings that `for_corpus` has completed."""
         with seeded(units.seed):
             network = settings.build(len(units.train.vocabulary))
-        curve = train_network(network, units, settings, settings.context)
+        curve = train_network(network, units, settings)
         return cls(units.train.vocabulary, network, settings, curve)
 
     @classmethod

@@ -56,7 +56,7 @@ class Network(nn.Module, ABC):
     def output_bias(self) -> Tensor:
         """The bias of the logits, with `<s>` ruled out."""
         bias = self.bias.clone()
-        bias[SENTENCE_START_ID] = IMPOSSIBLE
+        bias[SENTENCE_START_ID].fill_(IMPOSSIBLE)
         return bias
 
     def log_probabilities(self, features: Tensor) -> Tensor:

@@ -5,7 +5,7 @@ import math
 import numpy as np
 import torch
 
-from corpora.support.training.batches import length_batches
+from corpora.support.training.batches import FILLING, length_batches
 from corpora.support.training.devices import device_of
 from corpora.tokens import Floats, TokenText
 from lm_builder.neural.loss import rows_at_once
@@ -28,12 +28,13 @@ def score_with_network(network: Network, text: TokenText) -> Floats:
         positions, state = sequences.positions(batch), None
         for start in range(0, positions.shape[1], _STRETCH):
             stretch = positions[:, start : start + _STRETCH]
-            inputs, real, targets = sequences.tensors(stretch, device)
-            features, state = network(inputs, state)
-            blocks = zip(features.flatten(0, 1)[real].split(rows), targets.split(rows), strict=True)
+            inputs, targets = torch.from_numpy(sequences.at(stretch)).to(device)
+            features, state = network(inputs.clamp_min(0), state)
+            real = targets != FILLING
+            blocks = zip(features[real].split(rows), targets[real].split(rows), strict=True)
             picked = [
                 network.log_probabilities(block).gather(1, wanted[:, None])
                 for block, wanted in blocks
             ]
-            scores[stretch[stretch >= 0]] = torch.cat(picked).flatten().cpu().numpy()
+            scores[stretch[stretch != FILLING]] = torch.cat(picked).flatten().cpu().numpy()
     return scores / math.log(10)

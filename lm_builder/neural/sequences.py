@@ -3,11 +3,9 @@
 from dataclasses import dataclass
 
 import numpy as np
-import torch
-from torch import Tensor
 
 from corpora.reserved import SENTENCE_END_ID, SENTENCE_START_ID
-from corpora.support.training.batches import Indices
+from corpora.support.training.batches import FILLING, Indices
 from corpora.tokens import Ids, Offsets, TokenText
 
 
@@ -40,13 +38,13 @@ class Sequences:
         )
 
     def positions(self, batch: Indices) -> Indices:
-        """The positions of these sequences as rows, filled up on the right with -1."""
+        """The positions of these sequences as rows, filled up on the right with `FILLING`."""
         times = np.arange(self.lengths[batch].max())
-        return np.where(times < self.lengths[batch, None], self.starts[batch, None] + times, -1)
+        return np.where(
+            times < self.lengths[batch, None], self.starts[batch, None] + times, FILLING
+        )
 
-    def tensors(self, positions: Indices, device: torch.device) -> tuple[Tensor, Tensor, Tensor]:
-        """The padded inputs, the flat places in them that are not padding, and their targets."""
-        places = np.flatnonzero(positions >= 0)
-        arrays = self.inputs[positions], places, self.targets[positions.ravel()[places]]
-        inputs, real, targets = (torch.from_numpy(part).to(device, torch.int64) for part in arrays)
-        return inputs, real, targets
+    def at(self, positions: Indices) -> Indices:
+        """The inputs and the targets at these positions, stacked, with the same filling."""
+        stacked = np.stack([self.inputs[positions], self.targets[positions]], dtype=np.int64)
+        return np.where(positions == FILLING, FILLING, stacked)

@@ -1,44 +1,79 @@
 """Training a network on sentences of units."""
 
+import copy
+
 import numpy as np
 import torch
 from torch import Tensor
 
 from corpora.reserved import UNKNOWN_ID
-from corpora.support.training.batches import Indices
-from corpora.support.training.devices import device_of
-from corpora.support.training.loop import Task, fit
-from corpora.support.training.settings import TrainingSettings
+from corpora.support.progress import log
+from corpora.support.training.devices import choose_device
+from corpora.support.training.loop import PaddedLoss, Task, fit
+from corpora.tokens import Floats, TokenText
 from lm_builder.models.language_model import TrainingUnits
 from lm_builder.neural.loss import summed_loss
 from lm_builder.neural.network import Network
 from lm_builder.neural.scoring import score_with_network
 from lm_builder.neural.sequences import Sequences
+from lm_builder.neural.settings import NeuralSettings
 
 _MOST_BUCKETS = 4
 """An update of one length would teach that all sentences end there."""
 _LEAST_BUCKET_TOKENS = 256
 _HIDDEN_SINGLETONS = 0.5
 """How often a unit seen once is read as `<unk>`, so that the network learns to go on after one."""
+_IN_DOMAIN_EPOCHS, _IN_DOMAIN_RATE = 2, 0.2
 
 
-def train_network(
-    network: Network, units: TrainingUnits, settings: TrainingSettings, context: int
-) -> list[float]:
-    """Train in place, and return the dev word perplexity after each epoch."""
-    sequences = Sequences.of(units.train).split(context)
-    counts = np.bincount(sequences.targets, minlength=len(units.train.vocabulary))
+def train_network(network: Network, units: TrainingUnits, settings: NeuralSettings) -> list[float]:
+    """Train in place, and return the dev word perplexity after each epoch.
+
+    With several sources, training ends on the one that is most like dev, if that helps.
+    """
     with torch.no_grad():
-        network.bias.copy_(torch.from_numpy(np.log((counts + 1) / (counts + 1).sum())))
-    hiding = torch.from_numpy(np.where(counts == 1, _HIDDEN_SINGLETONS, 0).astype(np.float32))
+        network.bias.copy_(torch.from_numpy(_log_shares(units.train)))
+    curve = _fit_to(units.train, "the neural model", network, units, settings)
+    if len(units.sources) < 2:
+        return curve
+    name = max(units.sources, key=lambda one: _log_shares(units.sources[one]) @ _counts(units.dev))
+    general = copy.deepcopy(network.state_dict())
+    gently = {
+        "epochs": _IN_DOMAIN_EPOCHS,
+        "learning_rate": _IN_DOMAIN_RATE * (settings.learning_rate or 0),
+    }
+    further = _fit_to(
+        units.sources[name], f"the neural model on {name}", network, units,
+        settings.model_copy(update=gently),
+    )  # fmt: skip
+    if min(further) < min(curve):
+        return curve + further
+    log.info(f"Training further on {name} alone did not help on dev, and is undone.")
+    network.load_state_dict(general)
+    return curve
 
-    def loss(batch: Indices) -> Tensor:
-        positions = sequences.positions(batch)
-        device = device_of(network)
-        inputs, real, targets = sequences.tensors(positions, device)
-        hidden = torch.rand(inputs.shape, device=device) < hiding.to(device)[inputs]
+
+def _counts(text: TokenText) -> Floats:
+    return np.bincount(Sequences.of(text).targets, minlength=len(text.vocabulary)).astype(float)
+
+
+def _log_shares(text: TokenText) -> Floats:
+    counts = _counts(text) + 1
+    return np.asarray(np.log(counts / counts.sum()))
+
+
+def _fit_to(
+    text: TokenText, name: str, network: Network, units: TrainingUnits, settings: NeuralSettings
+) -> list[float]:
+    sequences = Sequences.of(text).split(settings.context)
+    hiding = torch.from_numpy(_HIDDEN_SINGLETONS * (_counts(units.train) == 1))
+    hiding = hiding.to(choose_device(settings.device), torch.float32)
+
+    def loss(batch: Tensor) -> Tensor:
+        inputs, targets = batch[0].clamp_min(0), batch[1]
+        hidden = torch.rand(inputs.shape, device=inputs.device) < hiding[inputs]
         features, _ = network(inputs.masked_fill(hidden, UNKNOWN_ID))
-        return summed_loss(network, features.flatten(0, 1).index_select(0, real), targets)
+        return summed_loss(network, features.flatten(0, 1), targets.flatten())
 
     known = Sequences.of(units.dev).targets != UNKNOWN_ID
 
@@ -47,9 +82,9 @@ def train_network(
         return float(10 ** (-total / (units.dev_words + len(units.dev))))
 
     task = Task(
-        "the neural model",
+        name,
         sequences.lengths,
-        loss,
+        PaddedLoss(lambda examples: sequences.at(sequences.positions(examples)), loss, network),
         dev_word_perplexity,
         "dev word perplexity",
         buckets=min(max(2, (settings.batch_tokens or 0) // _LEAST_BUCKET_TOKENS), _MOST_BUCKETS),

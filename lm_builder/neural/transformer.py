@@ -1,5 +1,7 @@
 """A Transformer with rotary positions and a sliding window, so that any length can be read."""
 
+import math
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
@@ -51,7 +53,9 @@ class TransformerNetwork(Network):
     def _rotation(self, positions: Tensor) -> Tensor:
         """A complex turn for each pair of a head's values. Late positions need float64 angles."""
         steps = torch.linspace(0, 1, self._head_width // 2, device=positions.device)
-        angles = positions[:, :, None, None, None] * LONGEST_WAVE ** -steps.double()
+        angles = (
+            positions[:, :, None, None, None] * (-math.log(LONGEST_WAVE) * steps.double()).exp()
+        )
         return torch.polar(torch.ones_like(angles), angles).to(torch.complex64)
 
 

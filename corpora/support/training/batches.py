@@ -7,6 +7,7 @@ import torch
 from numpy.typing import NDArray
 
 Indices = NDArray[np.int64]
+FILLING = -1
 
 
 def length_batches(

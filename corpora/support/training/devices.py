@@ -40,7 +40,8 @@ def training_precision(device: torch.device, cpu_bfloat16: bool) -> torch.autoca
         native = torch.cuda.is_bf16_supported(including_emulation=False)
     else:
         native = cpu_bfloat16 and cpu_has_bfloat16()
-    return torch.autocast(device.type, torch.bfloat16, enabled=native)
+    # A replayed CUDA graph must round the weights itself, as they change.
+    return torch.autocast(device.type, torch.bfloat16, native, cache_enabled=device.type == "cpu")
 
 
 @cache

@@ -3,6 +3,7 @@
 import math
 import time
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -15,13 +16,27 @@ from corpora.support.progress import progress
 from corpora.support.training import ranks
 from corpora.support.training.batches import Indices, length_batches
 from corpora.support.training.checkpoint import Checkpoint
-from corpora.support.training.devices import choose_device, seeded, training_precision
+from corpora.support.training.devices import choose_device, device_of, seeded, training_precision
 from corpora.support.training.optimizer import MuonAdamW
+from corpora.support.training.replay import Replayed, in_a_usual_shape
 from corpora.support.training.settings import TrainingSettings
 
 CHECKPOINT_SECONDS = 60.0
 _DEFAULT_EPOCHS = 10
 _DEFAULT_BATCH_TOKENS = 1024
+
+
+@dataclass(frozen=True)
+class PaddedLoss:
+    """A loss that a GPU can replay, since what it does depends only on its batch's shape."""
+
+    batch: Callable[[Indices], Indices]
+    """These examples as one `[parts, examples, time]` array, padded with `FILLING`."""
+    of_batch: Callable[[Tensor], Tensor]
+    model: nn.Module
+
+    def __call__(self, examples: Indices) -> Tensor:
+        return self.of_batch(torch.from_numpy(self.batch(examples)).to(device_of(self.model)))
 
 
 @dataclass(frozen=True)
@@ -55,7 +70,9 @@ def fit(
 
     The model ends on its device, in evaluation mode, with the weights of its best epoch.
     """
-    return _Run(model, task, settings, seed, checkpoints).finish()
+    run = _Run(model, task, settings, seed, checkpoints)
+    with seeded(seed, ranks.rank()):
+        return run.finish()
 
 
 class _Objective(nn.Module):
@@ -75,6 +92,25 @@ class _Objective(nn.Module):
         return self._shares * torch.stack([self._loss(share) for share in shares]).sum()
 
 
+def _replayed_backward(
+    loss: PaddedLoss, device: torch.device
+) -> Callable[[list[Indices], int], None]:
+    """What adds the gradient of some batches' loss, over a number of tokens, to the model's."""
+
+    def backward(batch: Tensor, tokens: Tensor) -> None:
+        with training_precision(device, cpu_bfloat16=False):
+            mean = loss.of_batch(batch) / tokens
+        mean.backward()
+
+    replayed = Replayed(backward, device)
+
+    def of_batches(batches: list[Indices], tokens: int) -> None:
+        for examples in batches:
+            replayed(torch.from_numpy(in_a_usual_shape(loss.batch(examples))), torch.tensor(tokens))
+
+    return of_batches
+
+
 class _Run:
     def __init__(
         self,
@@ -92,6 +128,9 @@ class _Run:
         self._shared = task.distributed and ranks.world_size() > 1
         self._objective = self._new_objective()
         self._optimizer = MuonAdamW(model, settings)
+        self._replayed = None
+        if self._device.type == "cuda" and isinstance(task.loss, PaddedLoss) and not self._shared:
+            self._replayed = _replayed_backward(task.loss, self._device)
         weights = model.state_dict()
         self._best = {name: tensor.clone() for name, tensor in weights.items()}
         self._scores = torch.full([self._epochs], math.nan, dtype=torch.float64)
@@ -145,11 +184,16 @@ class _Run:
 
     def _update(self, batches: list[Indices], number: int, total: int) -> None:
         tokens = max(1, sum(int(self._lengths[batch].sum()) for batch in batches))
-        # Seeding each update anew leaves no random state for a checkpoint to hold.
-        with seeded(self._seed, number, ranks.rank()):
-            with training_precision(self._device, self._task.cpu_bfloat16):
-                loss = self._objective(batches) / tokens
-            loss.backward()
+        # Seeding each update anew leaves no random state for a checkpoint to hold. A GPU does not
+        # repeat its results anyway, and cuDNN would be slow to take each seed.
+        on_cpu = self._device.type == "cpu"
+        with seeded(self._seed, number, ranks.rank()) if on_cpu else nullcontext():
+            if self._replayed:
+                self._replayed(batches, tokens)
+            else:
+                with training_precision(self._device, self._task.cpu_bfloat16):
+                    loss = self._objective(batches) / tokens
+                loss.backward()
         self._optimizer.update(number, total)
 
     def _judge(self, epoch: int) -> str:

@@ -1,11 +1,12 @@
 """torch's AdamW, and Muon in float32: torch's needs bfloat16, which most CPUs only emulate."""
 
 import math
-from typing import Any
 
 import torch
 from torch import Tensor, nn
 
+from corpora.support.training.devices import device_of
+from corpora.support.training.replay import Replayed
 from corpora.support.training.settings import TrainingSettings
 
 _MOMENTUM = 0.9
@@ -43,52 +44,65 @@ def _newton_schulz_factor(gram: Tensor) -> Tensor:
     return factor
 
 
-class MuonAdamW(torch.optim.AdamW):
-    """Muon for the weight matrices of hidden layers, and AdamW for all other weights."""
+def _is_hidden(weights: Tensor) -> bool:
+    return weights.ndim == 2 and min(weights.shape) >= _SMALLEST_HIDDEN_SIDE
+
+
+class MuonAdamW:
+    """Muon for the weight matrices of hidden layers, and AdamW for all other weights.
+
+    Gradients and state stay where they are, for checkpoints and for replaying on a GPU.
+    """
 
     def __init__(self, model: nn.Module, settings: TrainingSettings):
-        trained = [weights for weights in model.parameters() if weights.requires_grad]
-        groups: list[dict[str, Any]] = [
-            {"params": [weights for weights in trained if weights.ndim > 1]},
-            {"params": [weights for weights in trained if weights.ndim <= 1], "weight_decay": 0},
-        ]
-        super().__init__(groups, 0, _BETAS, _EPSILON, settings.weight_decay, fused=True)
-        self._settings, self._trained = settings, trained
+        self._settings, device = settings, device_of(model)
+        self._trained = [weights for weights in model.parameters() if weights.requires_grad]
+        for weights in self._trained:
+            weights.grad = torch.zeros_like(weights)
         tables = {part.weight for part in model.modules() if isinstance(part, nn.Embedding)}
-        for weights in trained:
-            hidden = weights.ndim == 2 and min(weights.shape) >= _SMALLEST_HIDDEN_SIDE
-            if settings.optimizer == "muon" and hidden and weights not in tables:
-                self.state[weights]["muon"] = torch.zeros_like(weights)
-            else:
-                weights.grad = torch.zeros_like(weights)
-        # A checkpoint is restored in place, and AdamW makes its state only in its first step.
-        self.step()
-        self.zero_grad()
+        self._momenta = {
+            weights: torch.zeros_like(weights)
+            for weights in self._trained
+            if settings.optimizer == "muon" and _is_hidden(weights) and weights not in tables
+        }
+        rest = [weights for weights in self._trained if weights not in self._momenta]
+        groups = [
+            {"params": [one for one in rest if (one.ndim > 1) == decays], "weight_decay": decay}
+            for decays, decay in ((True, settings.weight_decay), (False, 0.0))
+        ]
+        on_gpu, self._current_rate = device.type == "cuda", torch.zeros((), device=device)
+        self._adamw = torch.optim.AdamW(
+            groups, self._current_rate, _BETAS, _EPSILON, fused=True, capturable=on_gpu
+        )
+        self._adamw.step()  # It makes its state only in its first step.
         for tensor in self.named_state().values():
             tensor.zero_()
+        self._apply = Replayed(self._step, device) if on_gpu else self._step
 
     def named_state(self) -> dict[str, Tensor]:
         """All that the optimizer remembers."""
-        states = self.state_dict()["state"].items()
+        muon = ({"muon": momentum} for momentum in self._momenta.values())
+        states = enumerate([*self._adamw.state.values(), *muon])
         return {f"{number}.{key}": state[key] for number, state in states for key in state}
 
-    @torch.no_grad()
     def update(self, number: int, total: int) -> None:
         """Apply and clear the gradients, as update `number` of `total`, counted from 1."""
+        self._apply(torch.tensor(self._rate(number, total)))
+
+    @torch.no_grad()
+    def _step(self, rate: Tensor) -> None:
         nn.utils.clip_grad_norm_(self._trained, self._settings.clip_norm)
-        rate = self._rate(number, total)
-        for weights, state in self.state.items():
-            if "muon" in state and weights.grad is not None:
-                mean = state["muon"].lerp_(weights.grad, 1 - _MOMENTUM)
-                change = orthogonalized(weights.grad.lerp(mean, _MOMENTUM))
-                scale = _ADAM_UPDATE_SIZE * math.sqrt(max(weights.shape))
-                weights.mul_(1 - rate * self._settings.weight_decay)
-                weights.add_(change, alpha=-rate * scale)
-                weights.grad = None  # So AdamW passes over it.
-        for group in self.param_groups:
-            group["lr"] = rate
-        self.step()
-        self.zero_grad()
+        self._current_rate.copy_(rate)
+        self._adamw.step()
+        self._adamw.zero_grad(set_to_none=False)
+        kept = 1 - rate * self._settings.weight_decay
+        for weights, momentum in self._momenta.items():
+            assert weights.grad is not None
+            momentum.lerp_(weights.grad, 1 - _MOMENTUM)
+            change = orthogonalized(weights.grad.lerp_(momentum, _MOMENTUM))
+            scale = _ADAM_UPDATE_SIZE * math.sqrt(max(weights.shape))
+            weights.mul_(kept).addcmul_(change, rate, value=-scale)
+            weights.grad.zero_()
 
     def _rate(self, number: int, total: int) -> float:
         warmup = max(1.0, self._settings.warmup * total)
