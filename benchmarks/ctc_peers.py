@@ -45,7 +45,7 @@ class WordDecoders:
         model = ctc_set.model({"type": "word"}, "left", 4)
         self._binary, self._words = binary_of(model), list(model.units[3:])
         self._symbols = ctc_set.tokens.symbols
-        start = {"alpha": 0.5, "beta": 1.5, "unk_score_offset": -10}
+        start = {"alpha": 0.5, "beta": 0.0, "unk_score_offset": -14}
         steps = {"alpha": 0.2, "beta": 1.5, "unk_score_offset": 4}
         self.weights = ctc_set.kept("word-weights", lambda: tuned(ctc_set, self.port, start, steps))
 
@@ -78,7 +78,7 @@ class Flashlight:
         self._model = KenLM(binary_of(model), Dictionary([{"|": "<w>"}.get(s, s) for s in symbols]))
         # The model expects a word boundary at both ends of a sentence.
         self._edge = np.where(np.eye(len(symbols)), 0, -1000)[[self._blank, self._gap]]
-        start, steps = {"lm_weight": 2.0, "sil_score": 0.0}, {"lm_weight": 0.4, "sil_score": 1.0}
+        start, steps = {"lm_weight": 2.8, "sil_score": 0.0}, {"lm_weight": 0.4, "sil_score": 1.0}
         self.weights = ctc_set.kept(
             "flashlight-weights", lambda: tuned(ctc_set, self.decoder, start, steps, rounds=2)
         )
