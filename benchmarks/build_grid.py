@@ -1,12 +1,14 @@
 """`lm-builder build` beside a grid of 60 rows: python benchmarks/build_grid.py WORK [CORPUS]..."""
 
 import json
+import os
 import sys
 from pathlib import Path
 
 from builds import best_row, build_command, cells, texts_of
 from harness import print_table
 
+JOBS = len(os.sched_getaffinity(0))
 GRID = {
     "segmenters": [
         {"type": "morfessor", "vocab_size": [500, 2000, 8000], "dampening": ["ones", "none"]},
@@ -22,11 +24,11 @@ GRID = {
 def grid(work, corpus):
     recipe = work / f"{corpus}.yaml"
     recipe.write_text(json.dumps({"corpus": texts_of(corpus) | {"language": corpus[:2]}, **GRID}))
-    return best_row(work / f"{corpus}-grid", ["run", recipe, "--jobs", 2])
+    return best_row(work / f"{corpus}-grid", ["run", recipe, "--jobs", JOBS])
 
 
 def built(work, corpus):
-    return best_row(work / f"{corpus}-build", build_command(corpus))
+    return best_row(work / f"{corpus}-build", [*build_command(corpus), "--jobs", JOBS])
 
 
 if __name__ == "__main__":

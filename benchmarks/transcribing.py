@@ -4,7 +4,7 @@ python benchmarks/transcribing.py WORK_FOLDER [PART...]
 
 The parts are base, small, common-voice, hotwords, peers and speed. Models, the encoder's output and
 the transcripts stay in the folder, so a run that was stopped goes on where it was. `peers` needs
-`pip install kenlm whisper-lm-transformers`, and KenLM's `lmplz` on the PATH.
+`pip install --no-deps kenlm whisper-lm-transformers`, and KenLM's `lmplz` on the PATH.
 """
 
 import hashlib
@@ -23,6 +23,7 @@ import transformers
 from harness import LM_BUILDER, best_of, data_folder, print_table
 from transformers.modeling_outputs import BaseModelOutput, Seq2SeqLMOutput
 
+from corpora.support.training.devices import cpu_has_bfloat16
 from lm_builder import Normalizer, load_model, run
 from lm_builder.evaluation.bootstrap import interval, resampled_ratios
 from lm_builder.evaluation.error_rates import error_rates, word_errors
@@ -187,9 +188,8 @@ def base():
 
 
 def small():
-    weights = tuned_weights("small", ["morph"], references("ru", "dev", every=3))
     said = references("ru", "test", every=3)
-    print_errors("whisper-small", said, our_texts("small", "ru", said, weights), "ru", ["no model"])
+    print_errors("whisper-small", said, our_texts("small", "ru", said, {}), "ru", ["no model"])
 
 
 def common_voice():
@@ -284,7 +284,7 @@ def speed():
     recordings, scorer = list_recordings(paths), lambda: WrittenScorer(model_of("ru", "morph"))
     seconds = sum(window.seconds for one in recordings for window in windows_of(one, 30))
     rows = []
-    for float32 in (False, True):
+    for float32 in (False, True) if cpu_has_bfloat16() else (True,):
         whisper = load_acoustic_model("openai/whisper-base", "ru", float32=float32)
         number_type = whisper.network.dtype
         network = transformers.WhisperForConditionalGeneration.from_pretrained(
@@ -305,7 +305,7 @@ def speed():
         ours(Search(scorer(), DEFAULT_WEIGHTS, BEAMS))()
         turns = [
             [timed(ours(Search(*pair, BEAMS))) for pair in pairs]
-            for _ in range(1 if float32 else 2)
+            for _ in range(3)
             for pairs in [[(WrittenScorer(None), NO_MODEL), (scorer(), DEFAULT_WEIGHTS)]]
         ]
         times = dict(zip(("ours, no model", "ours, fused"), np.min(turns, axis=0), strict=True))
@@ -315,7 +315,7 @@ def speed():
     print(f"\nSpeed: {len(paths)} utterances, {seconds:.0f} s of audio")
     print_table(["System", "Numbers", "Seconds", "CPU seconds"], rows)
     command = [*LM_BUILDER, "transcribe", model_folder("ru", "morph")]
-    for some in (paths[:1], files("ru", references("ru", "test", every=15))):
+    for some in (paths[:1], paths):
         done = best_of(1, [*command, *some, "--acoustic", "openai/whisper-base"])
         print(
             f"The command on {len(some)} files: {done.seconds:.1f} s, "
