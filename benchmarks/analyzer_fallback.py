@@ -1,4 +1,4 @@
-"""The neural fallback beside the guesser and a longest-suffix baseline, on generated nouns.
+"""Both neural fallbacks beside the guesser and a longest-suffix baseline, on generated nouns.
 
 python benchmarks/analyzer_fallback.py kannada|characters|graphemes [--split dev] [--keep DIR]
 
@@ -22,6 +22,7 @@ from segmentation.analyzer.rules.tables import parse_table
 from segmentation.analyzer.scores import accuracy
 
 FORMS = 100_000
+NETWORKS = ["bilstm", "transformer"]
 
 
 def rows_of(path):
@@ -75,29 +76,29 @@ def longest_suffix(train, words):
         yield [affixes.around(word.removesuffix("".join(affixes.suffixes)), "guesser", 0)]
 
 
-def build(folder, train, task):
+def build(folder, train, task, network):
     table = folder.with_suffix(".tsv")
     table.write_text(as_text(train), encoding="utf-8")
     language = "kn" if task == "kannada" else "ess"
     units = "graphemes" if task == "graphemes" else "characters"
     start = time.process_time()
-    neural = {"forms": FORMS, "units": units}
+    neural = {"forms": FORMS, "units": units, "network": network}
     train_segmenter("hybrid", language=language, grammar=table, neural=neural, output=folder)
-    print(f"built in {(time.process_time() - start) / 60:.1f} CPU-minutes")
+    print(f"{network}: built in {(time.process_time() - start) / 60:.1f} CPU-minutes")
 
 
-def report(analyzer, train, tests):
+def report(analyzers, train, tests):
     table = []
     for name, rows in tests.items():
         gold = parse_table(as_text(rows), Path(name))
         words = sorted({analysis.form for analysis in gold})
-        beams = analyzer.neural.analyze(words)
         systems = {
             "longest suffix": longest_suffix(parse_table(as_text(train), Path("train")), words),
-            "guesser": analyzer.analyze(words, ["guesser"]),
-            "neural, first in the beam": beams,
-            "neural, checked by the rules": map(analyzer.guesser.rerank, beams),
+            "guesser": analyzers["bilstm"].analyze(words, ["guesser"]),
         }
+        for network, analyzer in analyzers.items():
+            systems[network] = beams = analyzer.neural.analyze(words)
+            systems[f"{network}, checked"] = map(analyzer.guesser.rerank, beams)
         for system, answers in systems.items():
             scores = accuracy(dict(zip(words, answers, strict=True)), gold)
             figures = (f"{value:.4f}" for value in (scores.precision, scores.recall, scores.f1))
@@ -114,10 +115,13 @@ def main():
     prepare = kannada if options.task == "kannada" else yupik
     train, tests = prepare(data_folder() / "morph", options.split)
     with tempfile.TemporaryDirectory() as scratch:
-        folder = (options.keep or Path(scratch)) / options.task
-        if not folder.exists():
-            build(folder, train, options.task)
-        report(load_analyzer(folder), train, tests)
+        analyzers = {}
+        for network in NETWORKS:
+            folder = (options.keep or Path(scratch)) / f"{options.task}-{network}"
+            if not folder.exists():
+                build(folder, train, options.task, network)
+            analyzers[network] = load_analyzer(folder)
+        report(analyzers, train, tests)
 
 
 if __name__ == "__main__":

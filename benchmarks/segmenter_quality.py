@@ -1,7 +1,8 @@
 """Scores of the supervised and entropy segmenters on the NCHLT and SIGMORPHON test sets.
 
-    python benchmarks/segmenter_quality.py [--keep DIR] [METHOD[:SET]]...
+    python benchmarks/segmenter_quality.py [--split dev] [--keep DIR] [METHOD[:SET]]...
 
+`--split dev` scores the dev words that the training file lacks.
 With `--keep`, each trained segmenter and its scores stay in DIR and are not made again.
 """
 
@@ -17,7 +18,7 @@ from harness import data_folder, print_table
 from corpora.normalize import Normalizer
 from corpora.support.files import read_json, write_json
 from segmentation.gold.reader import read_gold
-from segmentation.gold.scores import evaluate_segmenter, score_cuts
+from segmentation.gold.scores import score_cuts, score_segmenter
 from segmentation.graphemes import Graphemes
 from segmentation.registry import SEGMENTERS
 from segmentation.segmenter import TrainingWords
@@ -25,8 +26,12 @@ from segmentation.trained import TrainedSegmenter
 
 NCHLT = ["zul", "xho", "nbl", "sot"]
 RULES = {"never": lambda word: (), "always": lambda word: tuple(range(1, len(word)))}
+NETWORKS = {
+    f"seq2seq-{network}": {"type": "seq2seq", "network": network}
+    for network in ("bilstm", "transformer")
+}
 SETS = dict.fromkeys([*RULES, "entropy", "crf", "bilstm-crf"], NCHLT)
-SETS["seq2seq"] = [*NCHLT, "ces", "hun"]
+SETS |= dict.fromkeys(NETWORKS, (*NCHLT, "ces", "hun"))
 MEASURES = {
     "boundary_f1": "boundary F1",
     "morph_f1": "morph F1",
@@ -40,41 +45,45 @@ MEASURES = {
 NORMALIZER = Normalizer(lowercase=False)
 
 
-def files(name):
-    """The train and test gold. Hungarian has no training file here, so it trains on dev."""
+def gold_file(name, split):
+    """Hungarian has no training file here, so it trains on dev."""
     folder = data_folder() / "morph" / ("nchlt" if name in NCHLT else "sigmorphon2022")
-    train, dev, test = (
-        next(folder.glob(f"{name}*.{split}.*"), None) for split in ("train", "dev", "test")
-    )
-    return train or dev, test
+    return next(folder.glob(f"{name}*.{split}.*"), None) or gold_file(name, "dev")
+
+
+def gold_rows(name, split):
+    rows = read_gold(gold_file(name, split), NORMALIZER)
+    if split == "dev":
+        seen = {row.word for row in gold_rows(name, "train")}
+        return [row for row in rows if row.word not in seen]
+    return rows
 
 
 def train(method, name, folder):
-    gold, _ = files(name)
+    settings, counts = NETWORKS.get(method, {"type": method}), {}
     if method == "entropy":
-        settings = {}
-        counts = dict.fromkeys((row.word for row in read_gold(gold, NORMALIZER)), 1)
+        counts = dict.fromkeys((row.word for row in gold_rows(name, "train")), 1)
     else:
-        settings, counts = {"annotations": gold}, {}
+        settings = {**settings, "annotations": gold_file(name, "train")}
     words = TrainingWords(counts, Graphemes(), NORMALIZER, checkpoints=folder / "checkpoints")
     start = time.process_time()
-    trained, _ = TrainedSegmenter.train(SEGMENTERS.parse({"type": method, **settings}), words)
+    trained, _ = TrainedSegmenter.train(SEGMENTERS.parse(settings), words)
     write_json(folder / "cost.json", (time.process_time() - start) / 60)
     trained.save(folder / "segmenter")
 
 
-def scores(method, name, keep):
-    test = files(name)[1]
+def scores(method, name, split, keep):
+    gold = gold_rows(name, split)
     if method in RULES:
-        gold = read_gold(test, NORMALIZER)
         return asdict(score_cuts(gold, {row.word: RULES[method](row.word) for row in gold}))
     folder = keep / f"{method}-{name}"
     if not (folder / "segmenter").exists():
         train(method, name, folder)
-    if not (folder / "scores.json").exists():
+    path = folder / f"{split}.json"
+    if not path.exists():
         trained = TrainedSegmenter.load(folder / "segmenter")
-        write_json(folder / "scores.json", asdict(evaluate_segmenter(trained, test)))
-    return {**read_json(folder / "scores.json"), "minutes": read_json(folder / "cost.json")}
+        write_json(path, asdict(score_segmenter(trained.segmenter, gold)))
+    return {**read_json(path), "minutes": read_json(folder / "cost.json")}
 
 
 def cells(results):
@@ -88,6 +97,7 @@ def cells(results):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("runs", nargs="*", default=list(SETS), metavar="METHOD[:SET]")
+    parser.add_argument("--split", choices=["dev", "test"], default="test")
     parser.add_argument("--keep", type=Path, metavar="DIR")
     arguments = parser.parse_args()
     rows = []
@@ -96,7 +106,10 @@ def main():
             method, _, only = run.partition(":")
             results = {}
             for name in [only] if only else SETS[method]:
-                results[name] = scores(method, name, arguments.keep or Path(scratch))
+                if not gold_rows(name, arguments.split):
+                    continue
+                keep = arguments.keep or Path(scratch)
+                results[name] = scores(method, name, arguments.split, keep)
                 rows.append([method, name, *cells([results[name]])])
                 if list(results) == NCHLT:
                     rows.append([method, "**mean**", *cells(results.values())])

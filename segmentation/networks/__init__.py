@@ -1,1 +1,1 @@
-"""A BiLSTM encoder and an LSTM decoder with hard monotonic attention, for strings of symbols."""
+"""Networks over strings of symbols: a BiLSTM encoder, and two encoder-decoders that edit."""

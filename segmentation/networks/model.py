@@ -13,16 +13,18 @@ from pydantic import Field
 
 from corpora.support.progress import progress
 from corpora.support.stored import Stored
-from corpora.support.training.batches import Indices, length_batches, padded
+from corpora.support.training.batches import FILLING, Indices, length_batches, padded
 from corpora.support.training.devices import choose_device, device_of, seeded
-from corpora.support.training.loop import Task, fit
+from corpora.support.training.loop import PaddedLoss, Task, fit
 from corpora.support.training.settings import Device
 from corpora.support.training.weights import load_weights, save_weights
+from segmentation.networks.bilstm import BilstmEditNetwork
 from segmentation.networks.edits import FIRST_INSERTION, apply_edits, edits_between
-from segmentation.networks.encoder import PADDING, SymbolTable
-from segmentation.networks.network import NO_ACTION, EditNetwork
+from segmentation.networks.network import EditNetwork
 from segmentation.networks.search import beam_search
 from segmentation.networks.settings import EncoderDecoderSettings
+from segmentation.networks.symbols import PADDING, SymbolTable
+from segmentation.networks.transformer import TransformerEditNetwork
 
 Pair = tuple[Sequence[str], Sequence[str]]
 """Input symbols and output symbols. A string is a sequence of its characters."""
@@ -47,7 +49,8 @@ class _Description(Stored):
 
     def network(self) -> EditNetwork:
         actions = FIRST_INSERTION + len(self.inserted)
-        return EditNetwork(len(SymbolTable(self.symbols)), actions, self.settings)
+        kind = BilstmEditNetwork if self.settings.network == "bilstm" else TransformerEditNetwork
+        return kind(len(SymbolTable(self.symbols)), actions, self.settings)
 
 
 class EncoderDecoder:
@@ -82,13 +85,11 @@ class EncoderDecoder:
             network = description.network()
         model = cls(description, network)
 
-        def loss(examples: Indices) -> torch.Tensor:
-            device = device_of(network)
-            return network.loss(
-                padded([sources[example] for example in examples], PADDING, device),
-                padded([actions[example] for example in examples], NO_ACTION, device),
-            )
+        def batch(examples: Indices) -> Indices:
+            rows = [part[example] for part in (sources, actions) for example in examples]
+            return padded(rows, FILLING, torch.device("cpu")).view(2, len(examples), -1).numpy()
 
+        loss = PaddedLoss(batch, network.loss, network)
         dev_score = None if dev_error is None else lambda: dev_error(model)
         task = Task("the encoder-decoder", lengths, loss, dev_score, "dev error")
         fit(network, task, description.settings, seed, checkpoints)

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 
 from segmentation.networks.edits import COPY, FIRST_INSERTION, SKIP, STOP
-from segmentation.networks.network import EditNetwork
+from segmentation.networks.network import EditNetwork, State, Steps
 
 
 def beam_search(
@@ -17,28 +17,22 @@ def beam_search(
     A hypothesis that falls `margin` behind the best is dropped, and its place scores -inf. Each
     may insert `spare_insertions` symbols more than its source holds, so the search always ends.
     """
-    vectors, lengths = network.encode(ids)
+    encoded = network.encode(ids)
     sources = torch.arange(len(ids), device=ids.device)
     source_of = sources.repeat_interleave(beam)
-    lengths = lengths[source_of]
+    lengths = encoded.lengths[source_of]
     scores = torch.full((len(ids), beam), -torch.inf, device=ids.device)
     scores[:, 0] = 0
-    hidden, cell = vectors.new_zeros(2, 1, len(source_of), network.width)
     positions = torch.zeros_like(source_of)
     history = torch.full_like(source_of, STOP)[:, None]
-    running = scores.flatten().isfinite()
+    # Only running hypotheses have a state and pass through the network, since most places are
+    # empty or finished.
+    live = sources * beam
+    state: State = ()
     actions = network.actions.num_embeddings
     for step in count():
-        # Only running hypotheses pass through the network; most places are empty or finished.
-        live = running.nonzero()[:, 0]
-        if not len(live):
-            break
-        next_scores, (hidden[:, live], cell[:, live]) = network.decode(
-            vectors[source_of[live], positions[live]][:, None],
-            history[live, -1:],
-            (positions == lengths)[live, None],
-            (hidden[:, live], cell[:, live]),
-        )
+        steps = Steps(source_of[live], positions[live, None], history[live, -1:])
+        next_scores, state = network.decode(encoded, steps, state)
         exhausted = (step - positions >= lengths + spare_insertions)[live]
         next_scores[exhausted, 0, FIRST_INSERTION:] = -torch.inf
         candidates = scores.new_full((len(source_of), actions), -torch.inf)
@@ -48,8 +42,11 @@ def beam_search(
         scores = scores.masked_fill(scores < scores[:, :1] - margin, -torch.inf)
         parents = (sources[:, None] * beam + chosen // actions).flatten()
         action = (chosen % actions).flatten()
-        hidden, cell = hidden[:, parents], cell[:, parents]
         positions = positions[parents] + ((action == COPY) | (action == SKIP))
         history = torch.cat([history[parents], action[:, None]], 1)
-        running = (action != STOP) & scores.flatten().isfinite()
+        running = ((action != STOP) & scores.flatten().isfinite()).nonzero()[:, 0]
+        if not len(running):
+            break
+        rows = torch.searchsorted(live, parents[running])
+        live, state = running, tuple(part.index_select(0, rows) for part in state)
     return history[:, 1:].view(len(ids), beam, -1), scores

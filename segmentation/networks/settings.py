@@ -1,12 +1,15 @@
 """The sizes of the encoder and the decoder. This module does not import torch."""
 
-from typing import Annotated, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, PositiveFloat
+from pydantic import Field, PositiveFloat, model_validator
 
 from corpora.support.training.settings import Share, TrainingSettings
 
 Width = Annotated[int, Field(ge=2, le=2048)]
+Layers = Annotated[int, Field(ge=1, le=8)]
+
+_TRANSFORMER_DEFAULTS = {"layers": 3, "dropout": 0.1, "learning_rate": 0.005}
 
 
 class EncoderSettings(TrainingSettings):
@@ -16,7 +19,7 @@ class EncoderSettings(TrainingSettings):
     """The peak rate. It rises from zero during the warm-up, then falls in a line to zero."""
     width: Width = 96
     """The size of each LSTM's state."""
-    layers: Annotated[int, Field(ge=1, le=8)] = 1
+    layers: Layers = 1
     """The layers of the encoder."""
     dropout: Share = 0.2
     """The share of activations that training drops."""
@@ -38,5 +41,16 @@ class EncoderSettings(TrainingSettings):
 class EncoderDecoderSettings(EncoderSettings):
     """The encoder's settings, and the decoder's."""
 
+    network: Literal["bilstm", "transformer"] = "bilstm"
+    """The kind of encoder and decoder."""
     decoder_width: Width = 96
     """The size of the decoder's state."""
+    decoder_layers: Layers = 1
+    """The layers of the decoder."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _defaults_of_the_network(cls, values: Any) -> Any:
+        if isinstance(values, dict) and values.get("network") == "transformer":
+            return _TRANSFORMER_DEFAULTS | values
+        return values

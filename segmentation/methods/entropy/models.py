@@ -10,8 +10,9 @@ from torch.nn import functional
 
 from corpora.support.training.batches import length_batches, padded
 from corpora.support.training.devices import device_of
+from corpora.support.training.recurrent import Float32Lstm
 from corpora.tokens import Floats
-from segmentation.networks.encoder import PADDING
+from segmentation.networks.symbols import PADDING
 
 _SYMBOL_WIDTH = 32
 _BATCH_TOKENS = 8192
@@ -23,7 +24,7 @@ class _CharacterModel(nn.Module):
     def __init__(self, symbols: int, width: int):
         super().__init__()
         self.symbols = nn.Embedding(symbols, _SYMBOL_WIDTH)
-        self.lstm = nn.LSTM(_SYMBOL_WIDTH, width, batch_first=True)
+        self.lstm = Float32Lstm(_SYMBOL_WIDTH, width, batch_first=True)
         self.output = nn.Linear(width, symbols)
 
     def forward(self, ids: Tensor) -> Tensor:

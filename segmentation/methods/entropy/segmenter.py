@@ -15,7 +15,7 @@ from corpora.tokens import Floats
 from segmentation.graphemes import Graphemes
 from segmentation.methods.entropy.models import CharacterModels
 from segmentation.methods.entropy.settings import EntropySettings
-from segmentation.networks.encoder import SymbolTable
+from segmentation.networks.symbols import SymbolTable
 from segmentation.segmenter import Cuts, Segmenter, TrainingWords
 
 _DESCRIPTION, _WEIGHTS = "entropy.json", "entropy.safetensors"

@@ -1,3 +1,4 @@
+import json
 import math
 import random
 from collections import defaultdict
@@ -8,25 +9,27 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from corpora.support.training.batches import padded
+from corpora.support.training.batches import FILLING, padded
 from corpora.support.training.devices import seeded
+from segmentation.networks.bilstm import BilstmEditNetwork
 from segmentation.networks.edits import FIRST_INSERTION, STOP, apply_edits, edits_between
-from segmentation.networks.encoder import PADDING, SymbolTable
 from segmentation.networks.model import EncoderDecoder
-from segmentation.networks.network import EditNetwork
 from segmentation.networks.search import beam_search
 from segmentation.networks.settings import EncoderDecoderSettings
+from segmentation.networks.symbols import PADDING, SymbolTable
+from segmentation.networks.transformer import TransformerEditNetwork
 
-SMALL = EncoderDecoderSettings(width=24, decoder_width=24, epochs=6, ngram_buckets=0)
+SMALL = {"width": 24, "decoder_width": 24, "epochs": 6, "ngram_buckets": 0}
+NETWORKS = {"bilstm": BilstmEditNetwork, "transformer": TransformerEditNetwork}
 
 
-@pytest.fixture(scope="module")
-def model():
+@pytest.fixture(scope="module", params=NETWORKS)
+def model(request):
     draw = random.Random(0)
     stems = ["".join(draw.choices("abdklmno", k=draw.randint(2, 6))) for _ in range(80)]
     pairs = [(stem + "ies", [*stem, "y", "<pl>"]) for stem in stems]
     pairs += [(stem + "y", [*stem, "y", "<sg>"]) for stem in stems]
-    return EncoderDecoder.train(pairs, SMALL)
+    return EncoderDecoder.train(pairs, EncoderDecoderSettings(network=request.param, **SMALL))
 
 
 @given(st.text("abc", max_size=9), st.text("abcd", max_size=9))
@@ -52,15 +55,39 @@ def test_outputs_are_distinct_ranked_and_survive_saving(model, tmp_path):
     assert EncoderDecoder.load(tmp_path).search(sources, beam=6) == results
 
 
+def test_a_model_stored_without_a_network_is_a_bilstm(tmp_path):
+    settings = EncoderDecoderSettings(network="bilstm", **SMALL)
+    model = EncoderDecoder.train([("aab", "ab")], settings)
+    model.save(tmp_path)
+    path = tmp_path / "encoder-decoder.json"
+    stored = json.loads(path.read_text())
+    del stored["settings"]["network"], stored["settings"]["decoder_layers"]
+    path.write_text(json.dumps(stored))
+    assert EncoderDecoder.load(tmp_path).search(["aba"], 3) == model.search(["aba"], 3)
+
+
+def test_each_network_has_its_own_defaults_and_given_values_win():
+    assert EncoderDecoderSettings(network="bilstm").layers == 1
+    assert EncoderDecoderSettings(network="transformer").layers > 1
+    assert EncoderDecoderSettings(network="transformer", layers=1).layers == 1
+
+
+@pytest.mark.parametrize("name", NETWORKS)
 @torch.no_grad()
-def test_search_in_a_padded_batch_scores_as_training_does_alone():
+def test_search_in_a_padded_batch_scores_as_training_does_alone(name):
     table = SymbolTable("abc")
+    settings = EncoderDecoderSettings(
+        network=name, width=10, decoder_width=7, decoder_layers=2, ngram_buckets=50
+    )
     with seeded(0):
-        network = EditNetwork(len(table), 6, SMALL.model_copy(update={"ngram_buckets": 50})).eval()
-        network.encoder.ngrams.weight.normal_()
-    rows = [table.encode("abcabca"), table.encode("ca")]
+        network = NETWORKS[name](len(table), 6, settings).eval()
+        # With random biases the Transformer looks as far as it can, and one source is longer.
+        for key, weights in network.named_parameters():
+            if key.endswith(("ngrams.weight", "biases")):
+                weights.normal_()
+    rows = [table.encode("abcabca"), table.encode("ca"), table.encode("abbca" * 8)]
     actions, scores = beam_search(network, padded(rows, PADDING, "cpu"), 3, math.inf, 2)
     for row, hypotheses, totals in zip(rows, actions.tolist(), scores.tolist(), strict=True):
         for edits, total in zip(hypotheses, totals, strict=True):
-            alone = torch.tensor([row]), torch.tensor([edits[: edits.index(STOP) + 1]])
-            assert total == pytest.approx(-network.loss(*alone).item(), abs=1e-4)
+            alone = padded([row, edits[: edits.index(STOP) + 1]], FILLING, "cpu")[:, None]
+            assert total == pytest.approx(-network.loss(alone).item(), abs=1e-4)

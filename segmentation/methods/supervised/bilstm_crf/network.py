@@ -5,7 +5,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from segmentation.methods.supervised.tagging import TAGS
-from segmentation.networks.encoder import Encoder
+from segmentation.networks.bilstm import BilstmEncoder
 from segmentation.networks.settings import EncoderSettings
 
 NO_TAG = -1
@@ -18,7 +18,7 @@ class BilstmCrfNetwork(nn.Module):
 
     def __init__(self, symbols: int, labels: int, settings: EncoderSettings):
         super().__init__()
-        self.encoder = Encoder(symbols, settings)
+        self.encoder = BilstmEncoder(symbols, settings)
         self.hidden = nn.Linear(self.encoder.output_width, settings.width)
         self.output = nn.Linear(settings.width, len(TAGS) + labels)
         self.transitions = nn.Parameter(torch.zeros(len(TAGS), len(TAGS)))

@@ -20,8 +20,8 @@ from segmentation.methods.supervised.annotated import known_labels
 from segmentation.methods.supervised.bilstm_crf.network import NO_TAG, BilstmCrfNetwork
 from segmentation.methods.supervised.bilstm_crf.settings import BilstmCrfSettings
 from segmentation.methods.supervised.tagging import cuts_where, position_tags, start_probabilities
-from segmentation.networks.encoder import PADDING, SymbolTable
 from segmentation.networks.settings import EncoderSettings
+from segmentation.networks.symbols import PADDING, SymbolTable
 from segmentation.segmenter import Cuts, Segmenter, TrainingWords
 
 _DESCRIPTION, _WEIGHTS = "bilstm-crf.json", "bilstm-crf.safetensors"
