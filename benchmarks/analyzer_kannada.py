@@ -8,12 +8,12 @@ from corpora.corpus import read_corpus
 from segmentation.analyzer.analysis import tags_of
 from segmentation.analyzer.build import load_analyzer
 from segmentation.analyzer.chain import Analyzer
-from segmentation.analyzer.grow import propose_stems
 from segmentation.analyzer.rules.grammar import read_source
 from segmentation.analyzer.rules.tables import parse_table
 from segmentation.analyzer.scores import coverage
-from segmentation.analyzer.stems import with_stems
-from segmentation.analyzer.text import CASED
+from segmentation.analyzer.stems.grow import propose_stems
+from segmentation.analyzer.stems.listed import with_stems
+from segmentation.analyzer.text.forms import CASED
 
 OUR_TAGS = {
     "N": "n", "V": "verb", "V.PTCP": "verb", "SG": "sg singular", "PL": "pl plural",

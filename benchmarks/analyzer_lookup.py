@@ -8,7 +8,7 @@ from harness import LM_BUILDER, best_of, data_folder, measure, print_table
 
 from corpora.corpus import read_corpus
 from segmentation.analyzer.build import load_analyzer
-from segmentation.analyzer.text import CASED
+from segmentation.analyzer.text.forms import CASED
 
 
 def seconds_of(analyzer, words):

@@ -8,12 +8,12 @@ from corpora.support.progress import log
 from segmentation.analyzer.analysis import BOUNDARY, Analysis
 from segmentation.analyzer.chain import Analyzer
 from segmentation.analyzer.fallbacks.guesser import Guesser
-from segmentation.analyzer.grow import propose_stems
 from segmentation.analyzer.rules.att import Side
 from segmentation.analyzer.rules.forms import sample
 from segmentation.analyzer.rules.grammar import BUNDLED, Grammar
 from segmentation.analyzer.settings import HybridSettings
-from segmentation.analyzer.stems import Stem, read_stems, with_stems
+from segmentation.analyzer.stems.grow import propose_stems
+from segmentation.analyzer.stems.listed import Stem, read_stems, with_stems
 from segmentation.segmenter import TrainingWords
 from segmentation.trained import TrainedSegmenter
 

@@ -14,13 +14,13 @@ from corpora.support.settings import nearest
 from corpora.support.stored import Stored
 from segmentation.analyzer import wx
 from segmentation.analyzer.analysis import STAGES, AnalysedSentence, Analysis, Stage, inner_cuts
-from segmentation.analyzer.disambiguation import disambiguate
 from segmentation.analyzer.fallbacks.guesser import Guesser
 from segmentation.analyzer.rules.att import Side
 from segmentation.analyzer.rules.grammar import Grammar, Kind
 from segmentation.analyzer.settings import FallbackSettings, HybridSettings
-from segmentation.analyzer.stems import Stem, write_stems
-from segmentation.analyzer.text import forms_of_lines
+from segmentation.analyzer.stems.listed import Stem, write_stems
+from segmentation.analyzer.text.disambiguation import disambiguate
+from segmentation.analyzer.text.forms import forms_of_lines
 from segmentation.graphemes import Graphemes
 from segmentation.segmenter import Cuts, Segmenter
 

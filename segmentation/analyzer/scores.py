@@ -11,7 +11,7 @@ from segmentation.analyzer.analysis import Analysis, Stage, tags_of
 from segmentation.analyzer.chain import Analyzer
 from segmentation.analyzer.rules.grammar import read_source
 from segmentation.analyzer.rules.tables import parse_table
-from segmentation.analyzer.text import CASED
+from segmentation.analyzer.text.forms import CASED
 
 Answers = Mapping[str, Sequence[Analysis]]
 

@@ -61,7 +61,7 @@ def analyze(
 ) -> None:
     """Print form, reading, morphs and stage for each reading of each word."""
     from segmentation.analyzer.build import load_analyzer
-    from segmentation.analyzer.printing import Printer
+    from segmentation.analyzer.text.printing import Printer
 
     layout = text_format_of(text_format, column, encoding)
     chosen = stages.replace(",", " ").split() if stages else []
@@ -95,8 +95,8 @@ def generate(
     from corpora.reading.lines import read_lines
     from segmentation.analyzer.analysis import Analysis
     from segmentation.analyzer.build import load_analyzer
-    from segmentation.analyzer.printing import Printer
     from segmentation.analyzer.rules.forms import expand
+    from segmentation.analyzer.text.printing import Printer
 
     if everything and readings:
         raise InputError("--all lists the whole grammar; give either it or readings")
@@ -151,8 +151,8 @@ def evaluate(
 ) -> None:
     """Score each stage alone and the chain: coverage, accuracy, and F1 over tags."""
     from segmentation.analyzer.build import load_analyzer
-    from segmentation.analyzer.printing import score_table
     from segmentation.analyzer.scores import evaluate_analyzer
+    from segmentation.analyzer.text.printing import score_table
 
     scores = evaluate_analyzer(load_analyzer(grammar, False, boundary, surface), gold, text)
     write_text(STANDARD_STREAM, json.dumps(scores) + "\n" if as_json else score_table(scores))

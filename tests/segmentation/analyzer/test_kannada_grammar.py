@@ -4,9 +4,9 @@ import pytest
 
 from corpora.support.errors import InputError
 from segmentation.analyzer import wx
-from segmentation.analyzer.grow import propose_stems
 from segmentation.analyzer.rules.forms import sample
-from segmentation.analyzer.stems import read_stems, with_stems, write_stems
+from segmentation.analyzer.stems.grow import propose_stems
+from segmentation.analyzer.stems.listed import read_stems, with_stems, write_stems
 
 # The tables of "Developing a Hybrid Morphological Analyzer for Low-Resource Languages".
 DECLENSION = {

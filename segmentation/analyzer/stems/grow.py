@@ -10,7 +10,7 @@ from segmentation.analyzer.analysis import Analysis
 from segmentation.analyzer.rules.dix import Dictionary, Pair
 from segmentation.analyzer.rules.dix_compiler import compile_dix
 from segmentation.analyzer.rules.grammar import Grammar
-from segmentation.analyzer.stems import Stem, dictionary_of
+from segmentation.analyzer.stems.listed import Stem, dictionary_of
 
 _OPEN_SHARE = 0.005
 """A paradigm with a smaller share of the stems is a closed list of exceptions."""

@@ -1,0 +1,1 @@
+"""More stems for a `.dix`: those that a user lists, and those that a text bears out."""
