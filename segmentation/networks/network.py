@@ -68,7 +68,9 @@ class EditNetwork(nn.Module, ABC):
     def loss(self, batch: Tensor) -> Tensor:
         """The negative log probability of `[ids or actions, example, time]`, with `FILLING`."""
         # A CPU is spared the columns that hold only filling. A GPU replays fixed shapes.
-        ids, actions = (part if part.is_cuda else part[:, (part != FILLING).any(0)] for part in batch)
+        ids, actions = (
+            part if part.is_cuda else part[:, (part != FILLING).any(0)] for part in batch
+        )
         ids = ids.masked_fill(ids == FILLING, PADDING)
         previous = functional.pad(actions[:, :-1].clamp(min=STOP), (1, 0), value=STOP)
         positions = ((previous == COPY) | (previous == SKIP)).cumsum(1)

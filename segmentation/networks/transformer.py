@@ -94,7 +94,7 @@ class _Attention(nn.Module):
         self.dropout = nn.Dropout(dropout)
         # The heads start out looking left and right, near and far: little data cannot teach that.
         offsets = torch.tensor([[offset] for offset in range(-_REACH, _REACH + 1)])
-        centres, slopes = torch.tensor([[-1, 1, -2, 2], [2, 2, 0.5, 0.5]])
+        centres, slopes = torch.tensor([[-1, 1, 0, 0], [1, 1, 0.25, 0.06]])
         self.biases = nn.Parameter(-slopes * (offsets - centres).abs())
 
     def forward(self, states: Tensor, keys_values: Tensor, buckets: Tensor) -> Tensor:
@@ -124,18 +124,18 @@ class _Attention(nn.Module):
 
 
 class _FeedForward(nn.Module):
+    """A residual block with a gate (SwiGLU)."""
+
     def __init__(self, width: int, dropout: float):
         super().__init__()
-        self.change = nn.Sequential(
-            nn.LayerNorm(width),
-            nn.Linear(width, _FEED_FORWARD_RATIO * width),
-            nn.ReLU(),
-            nn.Linear(_FEED_FORWARD_RATIO * width, width),
-            nn.Dropout(dropout),
-        )
+        self.norm = nn.LayerNorm(width)
+        self.gates_values = nn.Linear(width, 2 * _FEED_FORWARD_RATIO * width)
+        self.output = nn.Linear(_FEED_FORWARD_RATIO * width, width)
+        self.dropout = nn.Dropout(dropout)
 
     def forward(self, states: Tensor) -> Tensor:
-        return states + self.change(states)
+        gates, values = self.gates_values(self.norm(states)).chunk(2, 2)
+        return states + self.dropout(self.output(functional.silu(gates) * values))
 
 
 def _buckets(offsets: Tensor, visible: Tensor) -> Tensor:

@@ -52,12 +52,12 @@ def table(tmp_path_factory):
     return path
 
 
-@pytest.fixture(scope="module")
-def built(table, tmp_path_factory):
+@pytest.fixture(scope="module", params=["bilstm", "transformer"])
+def built(request, table, tmp_path_factory):
     folder = tmp_path_factory.mktemp("built")
     source = shutil.copy(table, folder / "gone.tsv")
     neural = {"epochs": 6, "width": 32, "decoder_width": 32, "learning_rate": 0.02}
-    train(grammar=source, neural=neural).save(folder / "hybrid")
+    train(grammar=source, neural={**neural, "network": request.param}).save(folder / "hybrid")
     source.unlink()
     return folder / "hybrid"
 

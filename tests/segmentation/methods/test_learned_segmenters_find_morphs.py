@@ -6,6 +6,7 @@ import shutil
 from itertools import product
 
 import pytest
+import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -19,8 +20,13 @@ METHODS = {
     "crf": {},
     "bilstm-crf": SMALL,
     "seq2seq": {**SMALL, "decoder_width": 24},
+    "seq2seq transformer": {**SMALL, "decoder_width": 24, "network": "transformer"},
     "entropy": {**SMALL, "epochs": 25},
 }
+
+
+def train(name, *arguments, **options):
+    return train_segmenter(name.split()[0], *arguments, **options, **METHODS[name])
 
 
 def gold_lines(stems):
@@ -45,11 +51,9 @@ def folder(tmp_path_factory):
 def saved(request, folder):
     method = request.param
     if method == "entropy":
-        trained = train_segmenter(method, folder / "text", "hu", **METHODS[method])
+        trained = train(method, folder / "text", "hu")
     else:
-        trained = train_segmenter(
-            method, folder / "train", "hu", dev=folder / "dev", **METHODS[method]
-        )
+        trained = train(method, folder / "train", "hu", dev=folder / "dev")
     trained.save(folder / method)
     return folder / method
 
@@ -78,6 +82,15 @@ def test_cuts_fall_between_graphemes_whatever_the_batch(trained, words):
         assert found == tuple(cut for cut in trained.graphemes.boundaries(word) if cut in found)
     if labels := trained.segmenter.labels(words):
         assert [len(each) - 1 for each in labels] == list(map(len, cuts))
+
+
+@pytest.mark.hardware
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no GPU")
+def test_a_gpu_gives_the_cuts_of_a_cpu(trained, saved, folder, monkeypatch):
+    words = [line.split()[0] for line in (folder / "test").read_text().splitlines()]
+    on_gpu = trained.cuts(words)
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
+    assert TrainedSegmenter.load(saved).cuts(words) == on_gpu
 
 
 def test_the_longest_allowed_word_is_cut(trained):
@@ -109,7 +122,7 @@ def test_a_crf_whose_parts_do_not_fit_is_refused(folder, tmp_path):
 @pytest.mark.parametrize("method", METHODS)
 def test_one_letter_is_enough_to_train_on(method, tmp_path):
     (tmp_path / "gold").write_text("a\ta\n")
-    trained = train_segmenter(method, tmp_path / "gold", **METHODS[method])
+    trained = train(method, tmp_path / "gold")
     assert trained.cuts(["a"]) == [()]
     assert trained.segmenter.labels(["a"]) is None
 

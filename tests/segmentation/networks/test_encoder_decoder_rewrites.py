@@ -8,11 +8,19 @@ import pytest
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
+from torch.nn import functional
 
 from corpora.support.training.batches import FILLING, padded
 from corpora.support.training.devices import seeded
 from segmentation.networks.bilstm import BilstmEditNetwork
-from segmentation.networks.edits import FIRST_INSERTION, STOP, apply_edits, edits_between
+from segmentation.networks.edits import (
+    COPY,
+    FIRST_INSERTION,
+    SKIP,
+    STOP,
+    apply_edits,
+    edits_between,
+)
 from segmentation.networks.model import EncoderDecoder
 from segmentation.networks.search import beam_search
 from segmentation.networks.settings import EncoderDecoderSettings
@@ -53,6 +61,32 @@ def test_outputs_are_distinct_ranked_and_survive_saving(model, tmp_path):
         assert scores == sorted(scores, reverse=True) and sum(map(math.exp, scores)) < 1.0001
     model.save(tmp_path)
     assert EncoderDecoder.load(tmp_path).search(sources, beam=6) == results
+
+
+@pytest.mark.hardware
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no GPU")
+def test_a_gpu_gives_the_scores_of_a_cpu(model, tmp_path):
+    model.save(tmp_path)
+    sources = ["moballies", "kaly", "o" * 40]
+    on_gpu, on_cpu = (
+        [dict(found) for found in EncoderDecoder.load(tmp_path, device).search(sources, beam=3)]
+        for device in ("cuda", "cpu")
+    )
+    for found, expected in zip(on_gpu, on_cpu, strict=True):
+        assert found == pytest.approx(expected, abs=1e-4)
+
+
+@pytest.mark.parametrize("name", NETWORKS)
+def test_rows_of_filling_change_neither_the_loss_nor_its_gradient(name):
+    settings = EncoderDecoderSettings(network=name, **SMALL)
+    table = SymbolTable("ab")
+    network = NETWORKS[name](len(table), 4, settings).eval()
+    batch = padded([table.encode("ab"), [COPY, FIRST_INSERTION, SKIP, STOP]], FILLING, "cpu")
+    results = []
+    for rows in (0, 2):
+        loss = network.loss(functional.pad(batch[:, None], (0, 3, 0, rows), value=FILLING))
+        results.append((loss, torch.autograd.grad(loss, network.encoder.symbols.weight)))
+    torch.testing.assert_close(*results)
 
 
 def test_a_model_stored_without_a_network_is_a_bilstm(tmp_path):
