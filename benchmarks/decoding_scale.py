@@ -1,7 +1,7 @@
 """How soon a decoder is ready and in how much memory, and its time with thousands of pieces.
 
 Usage: decoding_scale.py WORK [MODEL]. MODEL stands for the unpruned 6-gram of hu-novels.
-The emissions over pieces are simulated, so they serve for timing and say nothing of accuracy.
+The emissions over pieces are simulated, so their WER shows only that the timed search works.
 """
 
 import io
@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 from ctc_peers import WordDecoders
 from ctc_sets import MORPHS, CtcSet
-from harness import best_of, data_folder, print_table
+from harness import data_folder, measure, print_table
 from rapidfuzz import distance, process
 from sentencepiece import SentencePieceProcessor, SentencePieceTrainer
 
@@ -65,6 +65,11 @@ def simulated(hungarian, size):
     return [*symbols, "<blk>"], utterances
 
 
+def cell(dev, decode):
+    found, seconds = dev.decoded(decode, runs=2)
+    return f"{100 * dev.wer(found):.1f} in {seconds:.2f} s"
+
+
 def main(work, large):
     hungarian = CtcSet("hu-synthetic-ctc", work)
     dev, small = hungarian.dev, hungarian.model(MORPHS, "tag", 6)
@@ -81,15 +86,14 @@ def main(work, large):
         tokens, emissions = work / "tokens.json", work / "emissions.npz"
         tokens.write_text(json.dumps(symbols))
         np.savez(emissions, *dev.frames[:100])
-        peer_seconds = dev.decoded(words.port(symbols=symbols), 2)[1]
+        peer = cell(dev, words.port(symbols=symbols))
         for text, model in (("hu-nerkor", small.path), ("hu-novels", large)):
             command = [sys.executable, "-c", READY, tiny.path, model, tokens, emissions]
-            ready, megabytes = json.loads(best_of(2, command).output)
+            ready, megabytes = json.loads(measure(command).output)
             decoder = Decoder(model, symbols)
-            seconds = dev.decoded(lambda frames, own=decoder: own.decode(frames).text, 3)[1]
-            figures = f"{ready:.2f}", f"{megabytes:.0f}", f"{seconds:.2f}", f"{peer_seconds:.2f}"
-            rows.append([name, text, *figures])
-    print_table(["tokens", "model", "ready, s", "MB", "dev, CPU s", "ctc-beam-decoder"], rows)
+            ours = cell(dev, lambda frames, own=decoder: own.decode(frames).text)
+            rows.append([name, text, f"{ready:.2f}", f"{megabytes:.0f}", ours, peer])
+    print_table(["tokens", "model", "ready, s", "MB", "WER % on dev", "ctc-beam-decoder"], rows)
 
 
 if __name__ == "__main__":

@@ -22,6 +22,8 @@ from lm_builder.recognition.transcripts.timed import Transcript
 from lm_builder.recognition.tuning import Weights
 
 DEFAULT_WEIGHTS = Weights(0.8, 0.5, letter_bonus=1.5)
+_PIECE_WEIGHTS = replace(DEFAULT_WEIGHTS, letter_bonus=1.0)
+"""One frame's token can earn the bonus of a whole word, which must not pay for inventing it."""
 FRAME_SECONDS = 0.02
 """That of wav2vec2, HuBERT and MMS."""
 _ACTIVE_PER_LISTED, _MOST_ACTIVE, _LIST_MARGIN = 2, 500, 4
@@ -63,7 +65,8 @@ class Decoder:
         self._setup = Setup(self.scorer, self.tokens, spellings, closed, frame_seconds, [])
         listed = "\n".join(self.tokens.symbols).encode(errors="replace")
         self._acoustic = acoustic or f"tokens-{hashlib.sha256(listed).hexdigest()[:16]}"
-        self.weights = saved_weights(self.model, self._acoustic) or DEFAULT_WEIGHTS
+        usual = _PIECE_WEIGHTS if self.tokens.marks_word_starts else DEFAULT_WEIGHTS
+        self.weights = saved_weights(self.model, self._acoustic) or usual
         """What a call uses if it gives none: the weights saved with the model, or the defaults."""
         self._no_hotwords = hotword_tree({}, 0)
 

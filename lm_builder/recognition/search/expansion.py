@@ -45,9 +45,10 @@ def expand(
     status, blank = room.status[0], spellings.blank
     start_round(room)
     status.candidates, status.threshold = 0, -math.inf
-    ceiling = -math.inf
+    ceiling, may_last = -math.inf, _bit_of(blank)
     for number in range(status.hypotheses):
         ceiling = max(ceiling, _ceiling(spellings, status, room.hypotheses[number]))
+        may_last |= _bit_of(room.hypotheses[number].token)
     for turn in range(-2, len(frame)):
         token = best if turn == -2 else blank if turn == -1 else turn
         heard = np.float64(frame[token])
@@ -56,6 +57,8 @@ def expand(
         if (turn > -2 and token == best) or (turn > -1 and token == blank):
             continue
         hope = _hope(spellings, status, frame, token, best)
+        if ceiling + hope < status.threshold and not may_last & _bit_of(token):
+            continue
         for number in range(status.hypotheses):
             before = room.hypotheses[number]
             if token == blank or token == before.token:
@@ -141,6 +144,12 @@ def future_key(start: int, hypothesis: Record) -> int:
 
 
 @lean_kernel
+def _bit_of(token: int) -> int:
+    """A token's place in a rough set of tokens, which may hold a few that were not put in."""
+    return 1 << (token & 63)
+
+
+@lean_kernel
 def _most_bonus(spellings: Spellings, status: Record, token: int) -> float:
     return float(max(status.letter_bonus, 0.0) * spellings.most_letters[token])
 
@@ -151,8 +160,11 @@ def _hope(
 ) -> float:
     """The most that beginning a token is expected to add to a hypothesis's ceiling."""
     heard = np.float64(frame[token])
-    surprise = _SURPRISE_SHARE * (heard - frame[best])
-    return float(heard + surprise + _most_bonus(spellings, status, token))
+    behind, bonus = frame[best] - heard, _most_bonus(spellings, status, token)
+    # Or else every long piece would be tried in every frame, for its letters' bonus alone.
+    if behind > status.width:
+        bonus = min(bonus, abs(status.letter_bonus))
+    return float(heard - _SURPRISE_SHARE * behind + bonus)
 
 
 @lean_kernel

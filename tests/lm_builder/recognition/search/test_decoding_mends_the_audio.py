@@ -68,6 +68,14 @@ def test_pieces_are_decoded_as_themselves(make_model, speak):
     assert Decoder(model, tokens).best(frames, Weights()) == ["házak", "ak"]
 
 
+def test_the_bonus_does_not_pay_for_a_long_piece_that_was_never_said(make_model, letters, speak):
+    model = make_model("sentencepiece", ["a házakbanlakokkal"] * 3 + ["a"])
+    tokens = AcousticTokens(("<blk>", *model.units[3:]))
+    decoder = Decoder(model, tokens)
+    assert decoder.best(speak(["▁a"], tokens), Weights(0.8, letter_bonus=1.5)) == ["a"]
+    assert decoder.weights.letter_bonus < Decoder(model, letters).weights.letter_bonus
+
+
 def test_a_lexicon_lets_a_word_model_decode_phones(make_model, speak, write):
     model = make_model("left", ["two to", "to two too"], whole_words=True)
     tokens = AcousticTokens(("<eps>", "T", "UW", "SPN"))
