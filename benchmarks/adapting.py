@@ -20,7 +20,8 @@ def build(name, **corpus):
     """The model folder and the measurement of one run."""
     recipe = {
         "corpus": {"dev": DEV, "test": TEST, "language": "hu", **corpus},
-        "segmenters": {"type": "sentencepiece", "vocab_size": 4000},
+        "segmenters": {"type": "fitted", "vocab_size": 2000},
+        "marking": "tag",
         "models": {"type": "ngram", "max_ngrams": 400_000},
     }
     (WORK / f"{name}.yaml").write_text(json.dumps(recipe, default=str), encoding="utf-8")
