@@ -8,7 +8,6 @@ from pydantic import (
     BeforeValidator,
     Field,
     PlainSerializer,
-    PositiveFloat,
     PositiveInt,
 )
 
@@ -48,8 +47,6 @@ class FallbackSettings(EncoderDecoderSettings):
     """The hypotheses that the search follows."""
     epochs: PositiveInt | None = None
     """The passes over the forms. Unset, there are 3, and more for a small grammar."""
-    learning_rate: PositiveFloat = 0.01
-    """The peak rate. It rises from zero during the warm-up, then falls in a line to zero."""
     ngram_buckets: Annotated[int, Field(ge=0, le=1 << 22)] | None = 0
     """The size of a hash table of n-grams. The default is none: they would memorise stems."""
 

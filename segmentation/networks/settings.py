@@ -2,18 +2,17 @@
 
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, PositiveFloat, model_validator
+from pydantic import Field, PositiveFloat, ValidationInfo, model_validator
 
+from corpora.support.settings import is_stored
 from corpora.support.training.settings import Share, TrainingSettings
 
 Width = Annotated[int, Field(ge=2, le=2048)]
 Layers = Annotated[int, Field(ge=1, le=8)]
 
-_TRANSFORMER_DEFAULTS = {"layers": 3, "dropout": 0.1, "learning_rate": 0.005}
-
 
 class EncoderSettings(TrainingSettings):
-    """A BiLSTM over symbols and their n-grams, and how it is trained."""
+    """An encoder of symbols and their n-grams, and how it is trained."""
 
     learning_rate: PositiveFloat = 0.01
     """The peak rate. It rises from zero during the warm-up, then falls in a line to zero."""
@@ -41,8 +40,16 @@ class EncoderSettings(TrainingSettings):
 class EncoderDecoderSettings(EncoderSettings):
     """The encoder's settings, and the decoder's."""
 
-    network: Literal["bilstm", "transformer"] = "bilstm"
-    """The kind of encoder and decoder."""
+    network: Literal["transformer", "bilstm"] = "transformer"
+    """The `transformer` is a little more accurate, and the `bilstm` is faster."""
+    learning_rate: PositiveFloat = 0.005
+    """The peak rate, after the warm-up. For a `bilstm` the default is 0.01."""
+    width: Width = 96
+    """The size of the encoder's state; in a `bilstm`, for each direction."""
+    layers: Layers = 3
+    """The layers of the encoder. For a `bilstm` the default is 1."""
+    dropout: Share = 0.1
+    """The share of activations that training drops. For a `bilstm` the default is 0.2."""
     decoder_width: Width = 96
     """The size of the decoder's state."""
     decoder_layers: Layers = 1
@@ -50,7 +57,16 @@ class EncoderDecoderSettings(EncoderSettings):
 
     @model_validator(mode="before")
     @classmethod
-    def _defaults_of_the_network(cls, values: Any) -> Any:
-        if isinstance(values, dict) and values.get("network") == "transformer":
-            return _TRANSFORMER_DEFAULTS | values
+    def _stored_without_a_network(cls, values: Any, info: ValidationInfo) -> Any:
+        """Earlier releases had only the BiLSTM, and did not name it."""
+        if is_stored(info) and isinstance(values, dict):
+            return {"network": "bilstm", **values}
         return values
+
+    @model_validator(mode="after")
+    def _defaults_of_a_bilstm(self) -> Self:
+        if self.network == "bilstm":
+            for key in {"learning_rate", "layers", "dropout"} - self.model_fields_set:
+                # Set so, the value does not count as given, and stays out of the names of rows.
+                self.__dict__[key] = EncoderSettings.model_fields[key].default
+        return self

@@ -20,7 +20,7 @@ METHODS = {
     "crf": {},
     "bilstm-crf": SMALL,
     "seq2seq": {**SMALL, "decoder_width": 24},
-    "seq2seq transformer": {**SMALL, "decoder_width": 24, "network": "transformer"},
+    "seq2seq bilstm": {**SMALL, "decoder_width": 24, "network": "bilstm"},
     "entropy": {**SMALL, "epochs": 25},
 }
 

@@ -101,9 +101,10 @@ def test_a_model_stored_without_a_network_is_a_bilstm(tmp_path):
 
 
 def test_each_network_has_its_own_defaults_and_given_values_win():
-    assert EncoderDecoderSettings(network="bilstm").layers == 1
-    assert EncoderDecoderSettings(network="transformer").layers > 1
-    assert EncoderDecoderSettings(network="transformer", layers=1).layers == 1
+    assert EncoderDecoderSettings().layers == 3
+    bilstm = EncoderDecoderSettings(network="bilstm", dropout=0.1)
+    assert (bilstm.layers, bilstm.learning_rate, bilstm.dropout) == (1, 0.01, 0.1)
+    assert bilstm.model_fields_set == {"network", "dropout"}
 
 
 @pytest.mark.parametrize("name", NETWORKS)
