@@ -1,7 +1,7 @@
 """The one search for weights: on dev utterances, never on the utterance that they are used for."""
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
 from typing import NamedTuple
 
@@ -17,6 +17,7 @@ _MAX_WEIGHT = 1e6
 _LOG_SCALES = np.log([1e-3, 0.1, 0.3, 0.6, 1, 2, 5, 12, 30, 1000])
 """Starting points. Acoustic costs come in many scales: CTC models want about 1, Kaldi about 12."""
 _OFFSETS = ("insertion_penalty", "letter_bonus")
+_SHARE = "second_pass_weight"
 _TEMPERATURES = (0.5, 0.2)
 
 
@@ -31,6 +32,8 @@ class Weights:
     """In rescoring, for the first pass's own cost or rank."""
     letter_bonus: float | None = None
     """Taken off for each letter. It offsets the model's liking for texts that leave letters out."""
+    second_pass_weight: float | None = None
+    """The share of the LM cost, from 0 to 1, that a second pass's model gives."""
 
     def __post_init__(self) -> None:
         for name, value in self.as_json().items():
@@ -38,6 +41,10 @@ class Weights:
                 raise InputError(f"{name} is {value}; give a number within ±{_MAX_WEIGHT:,.0f}")
         if self.lm_weight < 0:
             raise InputError(f"the LM weight is {self.lm_weight:g}; give 0 or more")
+        if not 0 <= (self.second_pass_weight or 0) <= 1:
+            raise InputError(
+                f"the second pass's weight is {self.second_pass_weight:g}; give a share from 0 to 1"
+            )
 
     def __str__(self) -> str:
         stated = self.as_json().items()
@@ -50,6 +57,14 @@ class Weights:
             acoustic_cost + self.lm_weight * lm_cost + self.insertion_penalty * len(words) - bonus
         )
 
+    def with_given(self, given: Mapping[str, float | None]) -> "Weights":
+        """These weights, but for the given ones. The penalty and the bonus follow the LM weight."""
+        stated = {name: value for name, value in given.items() if value is not None}
+        ratio = stated.get("lm_weight", self.lm_weight) / (self.lm_weight or 1)
+        offsets = {name: value for name, value in self.as_json().items() if name in _OFFSETS}
+        scaled = {name: round(value * ratio, 4) for name, value in offsets.items()}
+        return replace(self, **(offsets if not self.lm_weight else scaled) | stated)
+
     def as_json(self) -> dict[str, float]:
         """The weights that are in use."""
         return {name: value for name, value in vars(self).items() if value is not None}
@@ -59,8 +74,8 @@ class ScoredList(NamedTuple):
     """The hypotheses of one dev utterance."""
 
     costs: Floats
-    """One row a hypothesis: acoustic cost, LM cost, words, perhaps the first pass's cost, and
-    last, if `letter_bonus` is among the weights, its letters."""
+    """One row a hypothesis: acoustic cost, LM cost, words, perhaps the first pass's cost; then,
+    if their weights are named, its letters, and what a second pass adds to the LM cost."""
     errors: Floats
     """The word errors of each."""
 
@@ -81,43 +96,42 @@ def fit_weights(
 
     default = default or Weights()
     given = {name: value for name, value in fixed.items() if value is not None}
-    has_letters = "letter_bonus" in fixed
+    last = [name for name in ("letter_bonus", _SHARE) if name in fixed]
     start = {"lm_weight": default.lm_weight, "insertion_penalty": default.insertion_penalty}
-    if lists[0].costs.shape[1] > 3 + has_letters if lists else "first_pass_weight" in fixed:
+    if lists[0].costs.shape[1] > 3 + len(last) if lists else "first_pass_weight" in fixed:
         start["first_pass_weight"] = default.first_pass_weight or 0.0
-    if has_letters:
-        start["letter_bonus"] = default.letter_bonus or 0.0
-    start |= given
+    start |= {name: getattr(default, name) or 0.0 for name in last} | given
     free = [name for name in start if name not in given]
     lists = [listed for listed in lists if len(listed.errors) and np.ptp(listed.errors)]
     if not lists or not free:
         return Weights(**start)
     costs, errors = (np.concatenate(column) for column in zip(*lists, strict=True))
-    if has_letters:
-        costs[:, -1] *= -1
     sizes = [len(listed.errors) for listed in lists]
     firsts = offsets_of(sizes)[:-1]
+    scales = [name for name in start if name not in (*_OFFSETS, _SHARE)]
 
     def weights_at(point: Floats) -> tuple[dict[str, float], float]:
         """Scales are searched by their logarithm, and offsets relative to the scales' sum."""
         moved = dict(zip(free, np.clip(point, -10, 10).tolist(), strict=True))
-        weights = start | {
-            name: float(np.exp(moved[name])) for name in free if name not in _OFFSETS
-        }
-        scale = 1 + sum(abs(weights[name]) for name in weights if name not in _OFFSETS)
+        weights = start | {name: float(np.exp(moved[name])) for name in free if name in scales}
+        scale = 1 + sum(abs(weights[name]) for name in scales)
         weights |= {name: start[name] + scale * moved[name] for name in free if name in _OFFSETS}
+        if _SHARE in free:
+            weights[_SHARE] = min(max(start[_SHARE] + moved[_SHARE] / 2, 0.0), 1.0)
         return weights, scale
 
-    home = np.array([0 if name in _OFFSETS else np.log(max(start[name], 1e-3)) for name in free])
+    home = np.array([np.log(max(start[name], 1e-3)) if name in scales else 0 for name in free])
 
     def expected_errors(point: Floats, temperature: float) -> float:
         weights, scale = weights_at(point)
-        total = costs @ np.array([1, *weights.values()]) / (temperature * scale)
+        factors = {"letter_bonus": -1.0, _SHARE: weights["lm_weight"]}
+        terms = [value * factors.get(name, 1.0) for name, value in weights.items()]
+        total = costs @ np.array([1, *terms]) / (temperature * scale)
         odds = np.exp(np.repeat(np.minimum.reduceat(total, firsts), sizes) - total)
         expected = np.add.reduceat(odds * errors, firsts) / np.add.reduceat(odds, firsts)
         return float(expected.sum() + pull * np.square(point - home).sum())
 
-    seeds = product(*([0.0] if name in _OFFSETS else _LOG_SCALES for name in free))
+    seeds = product(*(_LOG_SCALES if name in scales else [0.0] for name in free))
     point = min(
         [home, *map(np.array, seeds)], key=lambda at: expected_errors(at, _TEMPERATURES[-1])
     )

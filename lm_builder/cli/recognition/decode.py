@@ -19,8 +19,12 @@ from lm_builder.cli.recognition.decoding_options import (
     DevReferenceOption,
     HotwordsOption,
     InsertionPenaltyOption,
+    LetterBonusOption,
     LexiconOption,
     LmWeightOption,
+    SaveWeightsOption,
+    SecondPassOption,
+    SecondPassWeightOption,
 )
 
 app = new_app()
@@ -40,12 +44,10 @@ def decode(
     ] = None,
     lm_weight: LmWeightOption = None,
     insertion_penalty: InsertionPenaltyOption = None,
-    letter_bonus: Annotated[
-        float | None, typer.Option(help="Taken off the cost for each letter, in nats.")
-    ] = None,
-    save_weights: Annotated[
-        bool, typer.Option("--save-weights", help="Keep the weights in the model's folder.")
-    ] = False,
+    letter_bonus: LetterBonusOption = None,
+    second_pass: SecondPassOption = None,
+    second_pass_weight: SecondPassWeightOption = None,
+    save_weights: SaveWeightsOption = False,
     acoustic: Annotated[
         str | None, typer.Option(help="The acoustic model's name, for saved weights.")
     ] = None,
@@ -89,6 +91,8 @@ def decode(
         lm_weight=lm_weight,
         insertion_penalty=insertion_penalty,
         letter_bonus=letter_bonus,
+        second_pass=second_pass,
+        second_pass_weight=second_pass_weight,
         hotwords=hotwords,
         lexicon=lexicon,
         beam=Beam(beam, max_active, lattice_beam),

@@ -1,4 +1,4 @@
-"""Options that `export`, `decode` and `rescore` share."""
+"""Options that `export`, `decode`, `transcribe` and `rescore` share."""
 
 from pathlib import Path
 from typing import Annotated
@@ -24,4 +24,16 @@ InsertionPenaltyOption = Annotated[
 HotwordsOption = Annotated[
     Path | None,
     typer.Option(help="Words or phrases to expect, one a line; then a tab and a boost."),
+]
+LetterBonusOption = Annotated[
+    float | None, typer.Option(help="Taken off the cost for each letter, in nats.")
+]
+SaveWeightsOption = Annotated[
+    bool, typer.Option("--save-weights", help="Keep the weights in the model's folder.")
+]
+SecondPassOption = Annotated[
+    Path | None, typer.Option(help="A neural model's folder, to choose among the best hypotheses.")
+]
+SecondPassWeightOption = Annotated[
+    float | None, typer.Option(help="Its share of the LM cost, from 0 to 1; tuned if not given.")
 ]

@@ -16,7 +16,11 @@ from lm_builder.cli.options import (
 from lm_builder.cli.recognition.decoding_options import (
     DevReferenceOption,
     HotwordsOption,
+    LetterBonusOption,
     LmWeightOption,
+    SaveWeightsOption,
+    SecondPassOption,
+    SecondPassWeightOption,
 )
 
 if TYPE_CHECKING:
@@ -48,12 +52,10 @@ def transcribe(
     insertion_penalty: Annotated[
         float | None, typer.Option(help="The cost of each word, in nats.")
     ] = None,
-    letter_bonus: Annotated[
-        float | None, typer.Option(help="Taken off the cost for each letter, in nats.")
-    ] = None,
-    save_weights: Annotated[
-        bool, typer.Option("--save-weights", help="Keep the weights in the model's folder.")
-    ] = False,
+    letter_bonus: LetterBonusOption = None,
+    second_pass: SecondPassOption = None,
+    second_pass_weight: SecondPassWeightOption = None,
+    save_weights: SaveWeightsOption = False,
     hotwords: HotwordsOption = None,
     layout: Annotated[str, typer.Option("--format", help="kaldi, ctm or jsonl.")] = "kaldi",
     device: Annotated[str, typer.Option(help="auto, cpu or cuda.")] = "auto",
@@ -80,6 +82,8 @@ def transcribe(
         lm_weight=lm_weight,
         insertion_penalty=insertion_penalty,
         letter_bonus=letter_bonus,
+        second_pass=second_pass,
+        second_pass_weight=second_pass_weight,
         hotwords=hotwords,
         device=cast("Device", device),
         batch_size=batch_size,

@@ -39,11 +39,9 @@ _JUNCTIONS_KEPT = 4
 
 
 def weights_from(given: Mapping[str, float | None], usual: Weights = DEFAULT_WEIGHTS) -> Weights:
-    """The usual weights with those that are given. The bonus follows the LM weight."""
-    stated = {name: value for name, value in given.items() if value is not None}
-    base = usual if usual.lm_weight else DEFAULT_WEIGHTS
-    scale = stated.get("lm_weight", usual.lm_weight) / base.lm_weight
-    return Weights(**{name: value * scale for name, value in base.as_json().items()} | stated)
+    """The usual weights with those that are given."""
+    is_revived = not usual.lm_weight and given.get("lm_weight")
+    return (DEFAULT_WEIGHTS if is_revived else usual).with_given(given)
 
 
 class Beam:
@@ -95,7 +93,7 @@ class Beam:
         best = max((path.total for path in self._finished.values()), default=-inf)
         return any(path.total > best for path in self._abandoned)
 
-    def results(self) -> list[Reading]:
+    def results(self, most: int | None = None) -> list[Reading]:
         """The whole texts, best first; or else the best hypothesis, with its loop cut off."""
         if not self._finished:
             best = max(self._abandoned)
@@ -104,7 +102,7 @@ class Beam:
         finished = self._finished.values()
         least = _LEAST_SHARE_OF_LENGTH * len(max(finished, key=_mean_heard).written)
         readings = self._merges.readings(path for path in finished if len(path.written) >= least)
-        return list(islice(readings, self._size))
+        return list(islice(readings, most or self._size))
 
     def _ended(self, path: Path, log_probability: float) -> Path:
         heard = path.heard + log_probability

@@ -7,7 +7,8 @@ import numpy as np
 
 from corpora.normalize import Normalizer
 from lm_builder.evaluation.error_rates import word_errors
-from lm_builder.recognition.fusion.written_text import Score
+from lm_builder.recognition.fusion.written_text import Score, WrittenScorer
+from lm_builder.recognition.rescoring.second_pass import SecondPass
 from lm_builder.recognition.transcripts.timed import Transcript
 from lm_builder.recognition.tuning import ScoredList, Weights, fit_weights
 
@@ -32,6 +33,18 @@ def ranked(pool: Sequence[Hypothesis], weights: Weights) -> list[Hypothesis]:
     return sorted(pool, key=lambda one: one.cost(weights))
 
 
+def rescored(
+    pool: Sequence[Hypothesis], scorer: WrittenScorer, second_pass: SecondPass
+) -> list[Hypothesis]:
+    """The hypotheses, each with what the second pass thinks of the words that can be spelled."""
+    texts = [scorer.spellable(one.transcript.text) for one in pool]
+    firsts = (scorer.score(text).log_probability for text in texts)
+    return [
+        one._replace(score=one.score._replace(second_pass_gain=-cost - first))
+        for one, first, cost in zip(pool, firsts, second_pass.costs(texts).tolist(), strict=True)
+    ]
+
+
 def pool_tuner(
     pools: Mapping[str, Sequence[Hypothesis]],
     references: Mapping[str, Sequence[str]],
@@ -47,6 +60,7 @@ def pool_tuner(
         distinct = {tuple(normalizer.words(one.transcript.text)): one for one in best_first[::-1]}
         costs = [
             (heard - score.hotword_credit, -score.log_probability, score.words, score.letters)
+            + ((-score.second_pass_gain,) if "second_pass_weight" in given else ())
             for _, heard, score in distinct.values()
         ]
         errors = word_errors([said] * len(distinct), list(distinct))

@@ -19,8 +19,9 @@ from lm_builder.recognition.acoustic.pretrained.word_times import frame_power, t
 from lm_builder.recognition.fusion.beam import NO_MODEL, Beam, Options
 from lm_builder.recognition.fusion.candidates import CANDIDATES, candidates
 from lm_builder.recognition.fusion.paths import Reading, Tokens
-from lm_builder.recognition.fusion.pools import Hypothesis
+from lm_builder.recognition.fusion.pools import Hypothesis, ranked, rescored
 from lm_builder.recognition.fusion.written_text import Score, WrittenScorer
+from lm_builder.recognition.rescoring.second_pass import SecondPass
 from lm_builder.recognition.transcripts.timed import Transcript
 from lm_builder.recognition.tuning import Weights
 
@@ -30,6 +31,7 @@ _NO_SPEECH, _UNSURE = 0.6, -1.0
 _TOKENS_PER_SECOND, _SPARE_TOKENS = 60, 20
 """Whisper writes some scripts byte by byte."""
 _SHORTEST_TO_HALVE = 6.0
+_LISTED_A_BEAM_FOR_A_SECOND_PASS = 4
 
 
 class Search(NamedTuple):
@@ -38,6 +40,7 @@ class Search(NamedTuple):
     scorer: WrittenScorer
     weights: Weights
     beams: int
+    second_pass: SecondPass | None = None
 
 
 Lists = list[list[Hypothesis]]
@@ -137,7 +140,7 @@ def _read_prompt(whisper: Whisper, steps: WhisperSteps, tasks: list[_Task]) -> T
         most = min(
             whisper.most_tokens, _SPARE_TOKENS + int(_TOKENS_PER_SECOND * task.window.seconds)
         )
-        for scorer, weights, size in task.searches:
+        for scorer, weights, size, _ in task.searches:
             if task.may_be_silent:
                 scorer, weights = WrittenScorer(None), NO_MODEL
             task.beams.append(Beam(scorer, weights, size, whisper.token_bytes, whisper.end, most))
@@ -168,12 +171,14 @@ def _hypotheses(whisper: Whisper, steps: WhisperSteps, place: int, task: _Task) 
 
     lists = []
     for beam, search in zip(task.beams, task.searches, strict=True):
-        paths = beam.results()[: 1 if task.may_be_silent else None]
+        size = search.beams * (_LISTED_A_BEAM_FOR_A_SECOND_PASS if search.second_pass else 1)
+        paths = beam.results(1 if task.may_be_silent else size)
         is_unsure = beam.has_failed or paths[0].heard / (len(paths[0].tokens) + 1) < _UNSURE
         is_silent = task.may_be_silent and (is_unsure or task.window.is_steady)
-        lists.append(
-            [_nothing(search)] if is_silent else [hypothesis(one, search) for one in paths]
-        )
+        listed = [_nothing(search)] if is_silent else [hypothesis(one, search) for one in paths]
+        if search.second_pass:
+            listed = ranked(rescored(listed, search.scorer, search.second_pass), search.weights)
+        lists.append(listed)
     return lists
 
 

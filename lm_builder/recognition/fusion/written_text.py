@@ -35,11 +35,17 @@ class Score(NamedTuple):
     words: int = 0
     letters: int = 0
     hotword_credit: float = 0.0
+    second_pass_gain: float = 0.0
+    """By how much a second pass's log probability is the higher."""
+
+    def mixed(self, weights: Weights) -> float:
+        """The log probability, with a second pass's share of it."""
+        return self.log_probability + (weights.second_pass_weight or 0.0) * self.second_pass_gain
 
     def weighted(self, weights: Weights) -> float:
         """What fusion adds to the recognizer's own log probability."""
         return (
-            weights.lm_weight * self.log_probability
+            weights.lm_weight * self.mixed(weights)
             - weights.insertion_penalty * self.words
             + (weights.letter_bonus or 0.0) * self.letters
             + self.hotword_credit
@@ -107,6 +113,13 @@ class WrittenScorer:
             self.extended(Written(), text.encode() if isinstance(text, str) else text)
         )
 
+    def spellable(self, text: str) -> str:
+        """The normalised words of a text, but for those on which the model has no say."""
+        return " ".join(word for word in self.normalizer.words(text) if not self._is_foreign(word))
+
+    def _is_foreign(self, word: str) -> bool:
+        return word[0].isdigit() or self._scripts.isdisjoint(map(_script_of, word))
+
     def _after(self, before: _Words, words: tuple[str, ...]) -> _Words:
         for word in words:
             log_probability, state = self._read(before.state, f"{word} ")
@@ -130,7 +143,7 @@ class WrittenScorer:
     def _read_word(self, state: bytes, word: str) -> tuple[float, bytes]:
         if self._scorer is None:
             return 0.0, state
-        if word[0].isdigit() or self._scripts.isdisjoint(map(_script_of, word)):
+        if self._is_foreign(word):
             return _FOREIGN_LETTER * len(word), self._after_unknown
         return self._scorer.advance(state, word)[:2]
 

@@ -21,6 +21,7 @@ from lm_builder.models.model import Model
 from lm_builder.recognition.rescoring.dev_set import DevSet, GivenWeights, weighted
 from lm_builder.recognition.rescoring.lm_costs import check_known
 from lm_builder.recognition.rescoring.spelling import is_unspoken
+from lm_builder.recognition.rescoring.text_costs import TextCosts
 from lm_builder.recognition.transcripts.utterances import Words, transcript_words
 from lm_builder.recognition.tuning import Weights
 from segmentation.units.marking import Marking
@@ -115,7 +116,6 @@ def write_hypotheses(lists: Mapping[str, Sequence[Hypothesis]], path: Path, whol
 def _lm_costs(
     model: Model, transcripts: Transcripts, words: Mapping[str, Words], names: Sequence[str]
 ) -> Floats:
-    """Each text is scored once, however often it is listed."""
     sentences = [words[name] for name in names]
     if not model.tokenizer:
         # A model with no segmenter knows only the units that the lists are written in.
@@ -125,9 +125,7 @@ def _lm_costs(
             [unit for unit in row if unit in known or not is_unspoken(unit)] for row in rows
         ]
         check_known(Counter(chain.from_iterable(sentences)), model, transcripts.origin)
-    numbers: dict[str, int] = {}
-    places = [numbers.setdefault(" ".join(tokens), len(numbers)) for tokens in sentences]
-    return -math.log(10) * model.score(list(numbers)).log10_probability[places]
+    return TextCosts(model)([" ".join(tokens) for tokens in sentences])
 
 
 def _read_costs(source: Source, names: Sequence[str]) -> Floats:

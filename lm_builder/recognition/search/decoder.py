@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple, overload
 
@@ -10,12 +11,21 @@ from corpora.support.errors import InputError
 from corpora.support.parallel import ordered_map
 from lm_builder.models.model import Model, load_model
 from lm_builder.models.text_scorer.scorer import TextScorer
-from lm_builder.recognition.acoustic.frames import check_blank, log_probabilities
+from lm_builder.recognition.acoustic.frames import LogProbabilities, check_blank, log_probabilities
 from lm_builder.recognition.acoustic.tokens import GivenTokens, read_tokens
 from lm_builder.recognition.hotwords import GivenHotwords, read_hotwords
-from lm_builder.recognition.saved_weights import save_weights, saved_weights
+from lm_builder.recognition.rescoring.second_pass import (
+    USUAL_SHARE,
+    GivenModel,
+    SecondPass,
+    second_pass_of,
+    usual_weights,
+    weights_name,
+)
+from lm_builder.recognition.saved_weights import save_weights
 from lm_builder.recognition.search.hotword_tree import HotwordTree, hotword_tree
 from lm_builder.recognition.search.nbest import best_texts
+from lm_builder.recognition.search.revision import revised
 from lm_builder.recognition.search.spellings import spellings_for
 from lm_builder.recognition.search.stream import Beam, Setup, Stream
 from lm_builder.recognition.transcripts.timed import Transcript
@@ -27,6 +37,8 @@ _PIECE_WEIGHTS = replace(DEFAULT_WEIGHTS, letter_bonus=1.0)
 FRAME_SECONDS = 0.02
 """That of wav2vec2, HuBERT and MMS."""
 _ACTIVE_PER_LISTED, _MOST_ACTIVE, _LIST_MARGIN = 2, 500, 4
+SECOND_PASS_LIST = 64
+_UTTERANCES_AT_ONCE = 64
 
 
 class Decoded(NamedTuple):
@@ -42,6 +54,7 @@ class Decoder:
 
     Frames are an array or a tensor of (frames, tokens): logits, probabilities or their logarithms.
     `acoustic` names the acoustic model for saved weights; without it, its tokens identify it.
+    `second_pass` is a stronger model that chooses among the best hypotheses.
     """
 
     def __init__(
@@ -54,6 +67,7 @@ class Decoder:
         frame_seconds: float = FRAME_SECONDS,
         closed_vocabulary: bool = False,
         acoustic: str | None = None,
+        second_pass: GivenModel | SecondPass | None = None,
     ):
         if not 0 < frame_seconds <= 10:
             raise InputError(f"a frame cannot last {frame_seconds} seconds; 0.02 is usual")
@@ -64,9 +78,11 @@ class Decoder:
         closed = closed_vocabulary or lexicon is not None
         self._setup = Setup(self.scorer, self.tokens, spellings, closed, frame_seconds, [])
         listed = "\n".join(self.tokens.symbols).encode(errors="replace")
-        self._acoustic = acoustic or f"tokens-{hashlib.sha256(listed).hexdigest()[:16]}"
         usual = _PIECE_WEIGHTS if self.tokens.marks_word_starts else DEFAULT_WEIGHTS
-        self.weights = saved_weights(self.model, self._acoustic) or usual
+        acoustic = acoustic or f"tokens-{hashlib.sha256(listed).hexdigest()[:16]}"
+        self.second_pass = second_pass_of(second_pass)
+        self.weights_name = weights_name(acoustic, self.second_pass)
+        self.weights = usual_weights(self.model, acoustic, self.second_pass, usual)
         """What a call uses if it gives none: the weights saved with the model, or the defaults."""
         self._no_hotwords = hotword_tree({}, 0)
 
@@ -75,7 +91,10 @@ class Decoder:
     ) -> Transcript:
         """The likeliest words, with their times and confidences."""
         weights = weights or self.weights
-        return self._decode(frames, weights, self._hotwords(hotwords, weights))
+        hot = self._hotwords(hotwords, weights)
+        if self.second_pass:
+            return next(self._revised([frames], weights, hot))
+        return self._decode(frames, weights, hot)
 
     @overload
     def decode_batch(
@@ -94,11 +113,16 @@ class Decoder:
         weights = weights or self.weights
         hot = self._hotwords(hotwords, weights)
         utterances = batch.values() if isinstance(batch, Mapping) else batch
-        found = list(ordered_map(lambda frames: self._decode(frames, weights, hot), utterances))
+        if self.second_pass:
+            found = list(self._revised(utterances, weights, hot))
+        else:
+            found = list(ordered_map(lambda frames: self._decode(frames, weights, hot), utterances))
         return dict(zip(batch, found, strict=True)) if isinstance(batch, Mapping) else found
 
     def stream(self, weights: Weights | None = None, hotwords: GivenHotwords = None) -> Stream:
         """Begin an utterance whose frames will come in chunks."""
+        if self.second_pass:
+            raise InputError("a second pass needs whole utterances; stream with a decoder without")
         weights = weights or self.weights
         return Stream(self._setup, self.beam, weights, self._hotwords(hotwords, weights))
 
@@ -115,7 +139,10 @@ class Decoder:
     ) -> list[Decoded]:
         """At most `size` distinct word sequences, best first."""
         weights = weights or self.weights
-        return self._nbest(frames, weights, size, self._hotwords(hotwords, weights))
+        hot = self._hotwords(hotwords, weights)
+        if self.second_pass:
+            return next(self._rescored_lists([frames], weights, size, hot))
+        return self._nbest(frames, weights, size, hot)
 
     def nbest_batch(
         self,
@@ -127,11 +154,18 @@ class Decoder:
         """The n-best list of each utterance, made on all cores."""
         weights = weights or self.weights
         hot = self._hotwords(hotwords, weights)
-        return ordered_map(lambda frames: self._nbest(frames, weights, size, hot), batch)
+        lists = self._rescored_lists if self.second_pass else self._lists
+        return lists(batch, weights, size, hot)
+
+    def first_pass_lists(
+        self, batch: Iterable[Any], weights: Weights, size: int
+    ) -> Iterator[list[Decoded]]:
+        """N-best lists in which a second pass has had no say."""
+        return self._lists(batch, weights, size, self._no_hotwords)
 
     def save_weights(self, weights: Weights) -> None:
         """Keep weights in the model's folder, as the default for this acoustic model."""
-        save_weights(self.model, self._acoustic, weights)
+        save_weights(self.model, self.weights_name, weights)
         self.weights = weights
 
     def read_hotwords(self, given: GivenHotwords) -> dict[str, float]:
@@ -155,6 +189,41 @@ class Decoder:
         stream = Stream(self._setup, self.beam, weights, hot)
         return Transcript(self._searched(frames, stream).finish())
 
+    def _revised(
+        self, batch: Iterable[Any], weights: Weights, hot: HotwordTree
+    ) -> Iterator[Transcript]:
+        def first_pass(frames: Any) -> tuple[LogProbabilities, Transcript]:
+            return log_probabilities(frames, self.tokens)[0], self._decode(frames, weights, hot)
+
+        def best_words(pieces: list[LogProbabilities]) -> Iterator[list[str]]:
+            return (best.words for [best] in self._rescored_lists(pieces, weights, 1, hot))
+
+        decoded = ordered_map(first_pass, batch)
+        while some := list(islice(decoded, _UTTERANCES_AT_ONCE)):
+            yield from revised(some, self._setup.frame_seconds, best_words)
+
+    def _rescored_lists(
+        self, batch: Iterable[Any], weights: Weights, size: int, hot: HotwordTree
+    ) -> Iterator[list[Decoded]]:
+        """The LM cost of each hypothesis is the two models' weighted mean."""
+        assert self.second_pass
+        share = USUAL_SHARE if weights.second_pass_weight is None else weights.second_pass_weight
+        lists = self._lists(batch, weights, max(size, SECOND_PASS_LIST) if size > 0 else size, hot)
+        while some := list(islice(lists, _UTTERANCES_AT_ONCE)):
+            texts = [" ".join(one.words) for listed in some for one in listed]
+            costs = iter(self.second_pass.costs(texts).tolist())
+            for listed in some:
+                mixed = [
+                    one._replace(lm_cost=(1 - share) * one.lm_cost + share * next(costs))
+                    for one in listed
+                ]
+                yield _ranked(mixed, weights)[:size]
+
+    def _lists(
+        self, batch: Iterable[Any], weights: Weights, size: int, hot: HotwordTree
+    ) -> Iterator[list[Decoded]]:
+        return ordered_map(lambda frames: self._nbest(frames, weights, size, hot), batch)
+
     def _nbest(self, frames: Any, weights: Weights, size: int, hot: HotwordTree) -> list[Decoded]:
         if size < 1:
             raise InputError(f"an n-best list cannot have {size} hypotheses")
@@ -174,6 +243,8 @@ class Decoder:
                 texts.items(), self.scorer.score(list(texts)).tolist(), strict=True
             )
         ]
-        return sorted(
-            found, key=lambda one: weights.cost(one.acoustic_cost, one.lm_cost, one.words)
-        )
+        return _ranked(found, weights)
+
+
+def _ranked(listed: list[Decoded], weights: Weights) -> list[Decoded]:
+    return sorted(listed, key=lambda one: weights.cost(one.acoustic_cost, one.lm_cost, one.words))

@@ -16,6 +16,7 @@ from lm_builder.recognition.acoustic.emissions import GivenEmissions, read_emiss
 from lm_builder.recognition.acoustic.frames import LogProbabilities
 from lm_builder.recognition.acoustic.tokens import GivenTokens
 from lm_builder.recognition.hotwords import GivenHotwords
+from lm_builder.recognition.rescoring.second_pass import GivenModel
 from lm_builder.recognition.saved_weights import folder_for_weights
 from lm_builder.recognition.search.decoder import FRAME_SECONDS, Decoded, Decoder
 from lm_builder.recognition.search.stream import Beam
@@ -57,6 +58,8 @@ class Decoding:
         closed_vocabulary: bool = False,
         acoustic: str | None = None,
         save_weights: bool = False,
+        second_pass: GivenModel | None = None,
+        second_pass_weight: float | None = None,
     ):
         if dev_emissions is not None and dev_reference is None:
             raise InputError("--dev-emissions needs what was said in them; add --dev-reference")
@@ -68,12 +71,14 @@ class Decoding:
             frame_seconds=FRAME_SECONDS if frame_seconds is None else frame_seconds,
             closed_vocabulary=closed_vocabulary,
             acoustic=acoustic,
+            second_pass=second_pass,
         )
         if save_weights:
             folder_for_weights(decoder.model)
         self._saves_weights, self._knows_frames = save_weights, frame_seconds is not None
         self._inputs = [decoder.model.path, decoder.tokens.path, emissions, lexicon, hotwords]
         self._inputs += [dev_reference, dev_emissions, *decoder.model.other_paths]
+        self._inputs.append(decoder.second_pass and decoder.second_pass.model.path)
         self._hotwords = decoder.read_hotwords(hotwords)
         self.emissions = self.dev_emissions = read_emissions(emissions, decoder.tokens)
         if dev_emissions is not None:
@@ -88,6 +93,7 @@ class Decoding:
             "lm_weight": lm_weight,
             "insertion_penalty": insertion_penalty,
             "letter_bonus": letter_bonus,
+            "second_pass_weight": second_pass_weight,
         }
         self._tuner = Tuner(decoder, self.dev_emissions, self.dev_references, fixed)
 

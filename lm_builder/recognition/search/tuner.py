@@ -1,7 +1,6 @@
 """Tuning a decoder's weights on dev utterances."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 
 import numpy as np
 
@@ -9,7 +8,8 @@ from corpora.normalize import Normalizer
 from corpora.support.progress import progress
 from lm_builder.evaluation.error_rates import word_errors
 from lm_builder.recognition.acoustic.frames import LogProbabilities
-from lm_builder.recognition.search.decoder import Decoded, Decoder
+from lm_builder.recognition.rescoring.second_pass import weights_to_fit
+from lm_builder.recognition.search.decoder import SECOND_PASS_LIST, Decoder
 from lm_builder.recognition.tuning import ScoredList, Weights, fit_weights
 
 _LIST_SIZE = 24
@@ -18,6 +18,9 @@ _PULL = 1.0
 """CTC models share one scale, so the defaults are worth more than a tiny dev set's luck."""
 _SETTLED = 0.25
 """Lists made under weights that are this near to the best ones already hold what matters."""
+
+Pools = dict[str, dict[str, tuple[float, ...]]]
+"""For each utterance and text, its row of a `ScoredList`'s costs, and then its errors."""
 
 
 class Tuner:
@@ -34,16 +37,16 @@ class Tuner:
         fixed: Mapping[str, float | None],
     ):
         self._decoder, self._emissions, self._references = decoder, emissions, references
-        self._fixed = {**dict.fromkeys(("lm_weight", "insertion_penalty", "letter_bonus")), **fixed}
+        self._fixed = weights_to_fit(fixed, decoder.second_pass)
         self._normalizer = decoder.scorer.normalizer or Normalizer()
-        self._start()  # Refuses a bad weight before any work.
+        decoder.weights.with_given(self._fixed)  # Refuses a bad weight before any work.
 
     def tune(self, names: Sequence[str]) -> Weights:
         """The best weights for these utterances, of which no others play any part."""
-        start = weights = self._start()
+        start = weights = self._decoder.weights.with_given(self._fixed)
         if not names or None not in self._fixed.values():
             return weights
-        pools: dict[str, dict[str, tuple[Decoded, int]]] = {name: {} for name in names}
+        pools: Pools = {name: {} for name in names}
         with progress("Tuning") as bar:
             for _ in range(_MOST_ROUNDS):
                 self._add_lists(pools, weights)
@@ -53,17 +56,10 @@ class Tuner:
                     break
         return weights
 
-    def _start(self) -> Weights:
-        """The decoder's own weights. A given LM weight scales the bonus that goes with it."""
-        own = self._decoder.weights
-        given = {name: value for name, value in self._fixed.items() if value is not None}
-        ratio = given.get("lm_weight", own.lm_weight) / (own.lm_weight or 1)
-        return replace(own, **{"letter_bonus": round((own.letter_bonus or 0) * ratio, 3), **given})
-
-    def _add_lists(
-        self, pools: dict[str, dict[str, tuple[Decoded, int]]], weights: Weights
-    ) -> None:
-        lists = self._decoder.nbest_batch(map(self._emissions.get, pools), weights, _LIST_SIZE)
+    def _add_lists(self, pools: Pools, weights: Weights) -> None:
+        second_pass, frames = self._decoder.second_pass, map(self._emissions.get, pools)
+        size = SECOND_PASS_LIST if second_pass else _LIST_SIZE
+        lists = self._decoder.first_pass_lists(frames, weights, size)
         new = [
             (name, " ".join(found.words), found)
             for name, listed in zip(pools, lists, strict=True)
@@ -74,20 +70,14 @@ class Tuner:
             [self._references[name] for name, _, _ in new],
             [self._normalizer.words(text) for _, text, _ in new],
         )
-        for (name, text, found), count in zip(new, errors.tolist(), strict=True):
-            pools[name][text] = found, count
+        second = iter(second_pass.costs([text for _, text, _ in new]) if second_pass else ())
+        for (name, text, (words, acoustic, language)), count in zip(new, errors, strict=True):
+            more = [next(second) - language] if second_pass else []
+            pools[name][text] = acoustic, language, len(words), sum(map(len, words)), *more, count
 
 
-def _scored(pools: Mapping[str, Mapping[str, tuple[Decoded, int]]]) -> list[ScoredList]:
-    tables = (
-        np.array(
-            [
-                (acoustic, language, len(words), sum(map(len, words)), errors)
-                for (words, acoustic, language), errors in pool.values()
-            ]
-        )
-        for pool in pools.values()
-    )
+def _scored(pools: Pools) -> list[ScoredList]:
+    tables = (np.array(list(pool.values())) for pool in pools.values())
     return [ScoredList(table[:, :-1], table[:, -1]) for table in tables]
 
 

@@ -16,7 +16,7 @@ from lm_builder.recognition.fusion.pools import GivenWeights, Hypothesis, pool_t
 from lm_builder.recognition.fusion.whisper_search import Search, search_recordings
 from lm_builder.recognition.fusion.written_text import WrittenScorer
 from lm_builder.recognition.hotwords import GivenHotwords
-from lm_builder.recognition.saved_weights import saved_weights
+from lm_builder.recognition.rescoring.second_pass import SecondPass, usual_weights, weights_name
 from lm_builder.recognition.search.decoder import Decoded, Decoder
 from lm_builder.recognition.search.stream import Beam
 from lm_builder.recognition.search.tuner import Tuner
@@ -35,7 +35,8 @@ _TUNING_SCALES = (0.4, 1.0, 1.8)
 class Recognizer(ABC, Generic[Heard]):
     """Hears each recording once, and then gives its words under any weights."""
 
-    acoustic_name: str
+    weights_name: str
+    """Under which its weights are saved."""
     weights: Weights
     """Those that were given, and for the rest the saved ones or the defaults."""
 
@@ -68,11 +69,13 @@ class WhisperRecognizer(Recognizer[list[Hypothesis]]):
         given: GivenWeights,
         beams: int | None = None,
         hotwords: GivenHotwords = None,
+        second_pass: SecondPass | None = None,
     ):
         self._whisper, self._given, self._beams = whisper, given, beams or _WHISPER_BEAMS
-        self._scorer = WrittenScorer(model, hotwords)
-        self.acoustic_name = whisper.name
-        self.weights = weights_from(given, saved_weights(model, whisper.name) or DEFAULT_WEIGHTS)
+        self._scorer, self._second_pass = WrittenScorer(model, hotwords), second_pass
+        self.weights_name = weights_name(whisper.name, second_pass)
+        usual = usual_weights(model, whisper.name, second_pass, DEFAULT_WEIGHTS)
+        self.weights = weights_from(given, usual)
 
     def searches(self, weights: Weights | None) -> list[Search]:
         """One search; or for tuning, several that span the likely weights and share the network."""
@@ -83,7 +86,7 @@ class WhisperRecognizer(Recognizer[list[Hypothesis]]):
             for scale in _TUNING_SCALES
         ]
         tried = [weights] if weights else dict.fromkeys(spread)
-        return [Search(self._scorer, one, self._beams) for one in tried]
+        return [Search(self._scorer, one, self._beams, self._second_pass) for one in tried]
 
     def hear(
         self, recordings: Sequence[Recording], weights: Weights | None
@@ -100,7 +103,7 @@ class WhisperRecognizer(Recognizer[list[Hypothesis]]):
     def nbest(self, heard: list[Hypothesis], weights: Weights, size: int) -> list[Decoded]:
         distinct: dict[str, Decoded] = {}
         for transcript, cost, score in ranked(heard, weights):
-            found = Decoded(transcript.text.split(), cost, -score.log_probability)
+            found = Decoded(transcript.text.split(), cost, -score.mixed(weights))
             distinct.setdefault(transcript.text, found)
         return list(distinct.values())[:size]
 
@@ -115,18 +118,20 @@ class CtcRecognizer(Recognizer[Frames]):
         given: GivenWeights,
         beams: int | None = None,
         hotwords: GivenHotwords = None,
+        second_pass: SecondPass | None = None,
     ):
-        self._ctc, self._given, self.acoustic_name = ctc, given, ctc.name
+        self._ctc, self._given = ctc, given
         self._decoder = Decoder(
             model,
             ctc.tokens,
             beam=replace(Beam(), max_active=beams) if beams else None,
             frame_seconds=ctc.frame_seconds,
             acoustic=ctc.name,
+            second_pass=second_pass,
         )
+        self.weights_name = self._decoder.weights_name
         self._hotwords = self._decoder.read_hotwords(hotwords)
-        is_alone = given["lm_weight"] == 0
-        self.weights = weights_from(given) if is_alone else self.tuner({}, {})([])
+        self.weights = self._decoder.weights.with_given(given)
 
     def hear(
         self, recordings: Sequence[Recording], weights: Weights | None

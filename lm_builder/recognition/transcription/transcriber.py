@@ -15,6 +15,7 @@ from lm_builder.recognition.acoustic.audio.listing import GivenAudio, list_recor
 from lm_builder.recognition.acoustic.audio.recording import SAMPLE_RATE, Recording
 from lm_builder.recognition.fusion.beam import weights_from
 from lm_builder.recognition.hotwords import GivenHotwords, read_hotwords
+from lm_builder.recognition.rescoring.second_pass import GivenModel, second_pass_of, weights_to_fit
 from lm_builder.recognition.saved_weights import folder_for_weights, save_weights
 from lm_builder.recognition.transcripts.timed import Transcript
 from lm_builder.recognition.transcripts.utterances import Words, read_references
@@ -62,6 +63,8 @@ class Transcriber:
         insertion_penalty: float | None = None,
         letter_bonus: float | None = None,
         hotwords: GivenHotwords = None,
+        second_pass: GivenModel | None = None,
+        second_pass_weight: float | None = None,
         device: Device = "auto",
         batch_size: int | None = None,
         float32: bool = False,
@@ -74,11 +77,14 @@ class Transcriber:
                 raise InputError(f"{name} is {size}; give a number from 1 to {most}")
         if device not in get_args(Device):
             raise InputError(f"unknown device {device!r:.40}; choose from auto, cpu and cuda")
-        self._given = {
+        self._second_pass = second_pass_of(second_pass)
+        given = {
             "lm_weight": lm_weight,
             "insertion_penalty": insertion_penalty,
             "letter_bonus": letter_bonus,
+            "second_pass_weight": second_pass_weight,
         }
+        self._given = weights_to_fit(given, self._second_pass)
         weights_from(self._given)  # Refuses a bad weight before any download.
         self.model = model if isinstance(model, Model) else load_model(model)
         self._hotwords = read_hotwords(hotwords, None)
@@ -105,7 +111,7 @@ class Transcriber:
         )
 
         acoustic = load_acoustic_model(*self._acoustic)
-        rest = self.model, self._given, self._beams, self._hotwords
+        rest = self.model, self._given, self._beams, self._hotwords, self._second_pass
         if isinstance(acoustic, Whisper):
             return WhisperRecognizer(acoustic, *rest)
         return CtcRecognizer(acoustic, *rest)
@@ -182,7 +188,7 @@ class Transcriber:
         return {name: (heard[name], weights) for name, weights in chosen.items()}
 
     def _save(self) -> None:
-        save_weights(self.model, self.recognizer.acoustic_name, self.weights)
+        save_weights(self.model, self.recognizer.weights_name, self.weights)
 
     def _leave_out(self, name: str, error: InputError) -> None:
         self.failures[name] = str(error)
