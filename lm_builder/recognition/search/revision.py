@@ -1,9 +1,10 @@
 """Putting a second pass's words in place of a first pass's, stretch by stretch."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from difflib import SequenceMatcher
 from itertools import accumulate, pairwise
 from typing import NamedTuple
+
+from rapidfuzz.distance import Levenshtein
 
 from lm_builder.recognition.acoustic.frames import LogProbabilities
 from lm_builder.recognition.transcripts.timed import TimedWord, Transcript
@@ -60,21 +61,21 @@ def stretches(whole: Stretch) -> Iterator[Stretch]:
 
 def retimed(stretch: Stretch, words: Sequence[str]) -> Iterator[TimedWord]:
     """Words that stay keep their times. New ones share the time of those that they replace."""
-    old = stretch.words
-    matcher = SequenceMatcher(None, [one.word for one in old], words, autojunk=False)
-    for kind, first, after, new_first, new_after in matcher.get_opcodes():
-        if kind == "equal":
-            yield from old[first:after]
-        elif kind == "replace":
-            yield from _spread(words[new_first:new_after], old[first].start, old[after - 1].end)
-        elif kind == "insert":
-            start = old[first - 1].end if first else stretch.start
-            end = old[first].start if first < len(old) else stretch.end
-            yield from _spread(words[new_first:new_after], start, max(start, end))
+    old, done, new_done = stretch.words, 0, 0
+    edits = Levenshtein.editops([one.word for one in old], words)
+    for same in edits.as_matching_blocks():
+        if replaced := old[done : same.a]:
+            start, end = replaced[0].start, replaced[-1].end
+        else:
+            start = old[done - 1].end if done else stretch.start
+            end = max(start, old[done].start if done < len(old) else stretch.end)
+        yield from _spread(words[new_done : same.b], start, end)
+        done, new_done = same.a + same.size, same.b + same.size
+        yield from old[same.a : done]
 
 
 def _spread(words: Sequence[str], start: float, end: float) -> Iterator[TimedWord]:
     letters = [0, *accumulate(map(len, words))]
-    times = [start + (end - start) * count / letters[-1] for count in letters]
+    times = [start + (end - start) * count / max(letters[-1], 1) for count in letters]
     for word, span in zip(words, pairwise(times), strict=True):
         yield TimedWord(word, *span, _CONFIDENCE_IN_A_CHANGE)

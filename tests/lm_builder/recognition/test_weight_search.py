@@ -29,3 +29,14 @@ def test_a_given_weight_stays():
 
 def test_lists_that_tell_nothing_leave_the_defaults():
     assert fit_weights([ScoredList(np.eye(3), np.ones(3))], {}) == Weights()
+
+
+def test_a_second_models_share_is_found_with_the_other_weights():
+    random, lists = np.random.default_rng(0), []
+    for _ in range(400):
+        costs = random.normal(size=(8, 5)) * [3, 3, 1, 1, 3]
+        total = costs @ [1, 2, 0, -1, 2 * 0.25]
+        lists.append(ScoredList(costs, (total > total.min()).astype(float)))
+    found = fit_weights(lists, {"letter_bonus": None, "second_pass_weight": None})
+    assert found.lm_weight == pytest.approx(2, rel=0.15)
+    assert found.second_pass_weight == pytest.approx(0.25, abs=0.05)

@@ -172,6 +172,20 @@ def test_tuning_encodes_each_clip_once_and_its_weights_are_kept(
     )
 
 
+@pytest.mark.parametrize("acoustic", [WHISPER, CTC])
+def test_a_second_pass_has_its_say(acoustic, clips, model, write, tmp_path):
+    """Its text spells one word otherwise than the first model's does."""
+    text = str(write("odd.txt", "he might even have been made amiable him self\n" * 50))
+    corpus = dict.fromkeys(("train", "dev", "test"), text)
+    second = tmp_path / run(recipe_in(tmp_path) | {"corpus": corpus}, tmp_path).rows[0].path
+    options = {"second_pass": second, "lm_weight": 1.0, "beams": 12}
+    alone, both = (
+        transcribe(model, clips["0930"], acoustic, second_pass_weight=share, **options)["1"]
+        for share in (0, 1)
+    )
+    assert "himself" in alone.text and "him self" in both.text
+
+
 def test_the_processor_steers_generate(clips, model, network):
     processor = transformers.AutoProcessor.from_pretrained(WHISPER)
     inputs = processor(clips["0880"], sampling_rate=16_000, return_tensors="pt")
