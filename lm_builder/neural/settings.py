@@ -39,7 +39,7 @@ class _Regime(NamedTuple):
 
 _REGIMES = (
     _Regime(100_000, "small", 6, 0.3, 1.0),
-    _Regime(400_000, "small", 8, 0.2, 0.2),
+    _Regime(400_000, "medium", 8, 0.2, 0.2),
     _Regime(5_000_000, "medium", 6, 0.1, 0.1),
     _Regime(50_000_000, "medium", 3, 0.0, 0.05),
     _Regime(math.inf, "large", 2, 0.0, 0.05),
@@ -50,6 +50,7 @@ class NeuralSettings(ModelSettings, TrainingSettings):
     """What the two kinds of network share."""
 
     max_word_vocabulary = MAX_WORD_VOCABULARY
+    algorithm_version: ClassVar[int] = 2
     distributed: ClassVar[bool] = True
     presets: ClassVar[Mapping[Size, Preset]]
 

@@ -23,7 +23,7 @@ _MOST_BUCKETS = 4
 _LEAST_BUCKET_TOKENS = 256
 _HIDDEN_SINGLETONS = 0.5
 """How often a unit seen once is read as `<unk>`, so that the network learns to go on after one."""
-_IN_DOMAIN_EPOCHS, _IN_DOMAIN_RATE = 2, 0.2
+_IN_DOMAIN_EPOCHS, _IN_DOMAIN_RATE = 2, 0.6
 
 
 def train_network(network: Network, units: TrainingUnits, settings: NeuralSettings) -> list[float]:

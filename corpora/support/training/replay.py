@@ -3,7 +3,9 @@
 A small network's kernels end sooner than Python can launch them, so the GPU would mostly wait.
 """
 
-from collections.abc import Callable
+import gc
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
 
 import numpy as np
 import torch
@@ -44,13 +46,22 @@ class Replayed:
     ) -> None:
         """The default stream cannot be recorded."""
         self._stream.wait_stream(torch.cuda.current_stream())
-        with torch.cuda.stream(self._stream):
-            if graph is not None:
-                graph.capture_begin(self._pool, capture_error_mode="thread_local")
+        with torch.cuda.stream(self._stream), self._recording(graph) if graph else nullcontext():
             self._function(*self._arguments[shapes])
-            if graph is not None:
-                graph.capture_end()
         torch.cuda.current_stream().wait_stream(self._stream)
+
+    @contextmanager
+    def _recording(self, graph: torch.cuda.CUDAGraph) -> Iterator[None]:
+        """Collecting an earlier training's graphs would break off the recording."""
+        was_collecting = gc.isenabled()
+        gc.disable()
+        graph.capture_begin(self._pool, capture_error_mode="thread_local")
+        try:
+            yield
+        finally:
+            graph.capture_end()
+            if was_collecting:
+                gc.enable()
 
 
 def in_a_usual_shape(batch: Indices) -> Indices:
