@@ -188,7 +188,7 @@ def base():
 
 
 def small():
-    said = references("ru", "test", every=3)
+    said = references("ru", "test", every=5)
     print_errors("whisper-small", said, our_texts("small", "ru", said, {}), "ru", ["no model"])
 
 

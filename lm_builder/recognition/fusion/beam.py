@@ -30,9 +30,10 @@ _END_MARGIN, _GO_ON_MARGIN = 1.0, 2.0
 """A text may end only where the recognizer finds the end within so many nats of its best token,
 and go on only with a token that is not so many nats less likely than the end."""
 _LEAST_SHARE_OF_LENGTH = 0.8
-_ADVANCE_PER_LETTER = 1.0
-"""In LM weights. After the same number of tokens, a hypothesis that has covered more of the speech
-has paid more, so each letter gives it this much while it competes for the beam."""
+_MOST_ADVANCE = 0.3
+"""After the same number of tokens, a hypothesis that has covered more of the speech has paid more,
+so each letter gives it one LM weight while it competes for the beam. With more than this, long
+common words that were never said would crowd out the speech."""
 _TOKENS_OF_GRACE = 4
 _TOKENS_BETWEEN_CHECKS = 8
 _JUNCTIONS_KEPT = 4
@@ -59,7 +60,7 @@ class Beam:
         self._scorer, self._weights, self._size = scorer, weights, size
         self._token_bytes, self._end_token, self._most_tokens = token_bytes, end_token, most_tokens
         self._is_fused = any(weights.as_json().values()) or bool(scorer.hotwords)
-        self._advance = _ADVANCE_PER_LETTER * weights.lm_weight
+        self._advance = min(weights.lm_weight, _MOST_ADVANCE)
         bonus = max(weights.letter_bonus or 0, 0)
         self._most_per_letter = self._advance + bonus + scorer.hotwords.most_per_letter
         # The leader may yet have to give its advance on a hotword back.
