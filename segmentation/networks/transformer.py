@@ -1,5 +1,8 @@
 """The Transformer encoder-decoder. It knows distances only, so it reads words of any length."""
 
+from collections.abc import Iterable
+from typing import cast
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
@@ -25,9 +28,8 @@ class TransformerEditNetwork(EditNetwork):
     def __init__(self, symbols: int, actions: int, settings: EncoderDecoderSettings):
         width = settings.decoder_width
         super().__init__(_Encoder(symbols, settings), settings.width, width, actions)
-        self.layers = nn.ModuleList(
-            _DecoderLayer(width, settings.dropout) for _ in range(settings.decoder_layers)
-        )
+        layers = (_DecoderLayer(width, settings.dropout) for _ in range(settings.decoder_layers))
+        self.layers = cast(Iterable[_DecoderLayer], nn.ModuleList(layers))
         self.norm = nn.LayerNorm(width)
         self.output = nn.Linear(width, actions)
 
@@ -60,7 +62,8 @@ class _Encoder(SymbolReader):
         super().__init__(symbols, settings)
         width, dropout, layers = settings.width, settings.dropout, range(settings.layers)
         self.widen = nn.Linear(INPUT_WIDTH, width)
-        self.attentions = nn.ModuleList(_Attention(width, dropout) for _ in layers)
+        attentions = (_Attention(width, dropout) for _ in layers)
+        self.attentions = cast(Iterable[_Attention], nn.ModuleList(attentions))
         self.feed_forwards = nn.ModuleList(_FeedForward(width, dropout) for _ in layers)
         self.norm = nn.LayerNorm(width)
 
@@ -120,7 +123,8 @@ class _Attention(nn.Module):
         biases = table.index_select(0, buckets.flatten()).unflatten(0, buckets.shape)
         scores = queries @ keys.mT * queries.shape[3] ** -0.5 + biases.permute(0, 3, 1, 2)
         attended = (scores.softmax(3) @ values).transpose(1, 2).flatten(2)
-        return self.dropout(self.output(attended))
+        change: Tensor = self.dropout(self.output(attended))
+        return change
 
 
 class _FeedForward(nn.Module):
@@ -135,7 +139,8 @@ class _FeedForward(nn.Module):
 
     def forward(self, states: Tensor) -> Tensor:
         gates, values = self.gates_values(self.norm(states)).chunk(2, 2)
-        return states + self.dropout(self.output(functional.silu(gates) * values))
+        change: Tensor = self.dropout(self.output(functional.silu(gates) * values))
+        return states + change
 
 
 def _buckets(offsets: Tensor, visible: Tensor) -> Tensor:
