@@ -1,5 +1,7 @@
 """An LSTM between narrow tied embeddings."""
 
+from collections.abc import Callable
+
 import torch
 from torch import Tensor, nn
 
@@ -15,6 +17,7 @@ class LstmNetwork(Network):
     """The state is the output and the cell of each layer, as `[sentences, layers, width]`."""
 
     sampled_together = 4096
+    read_together = 1 << 14
 
     def __init__(self, units: int, embedding: int, width: int, layers: int, dropout: float):
         super().__init__(units, embedding, dropout)
@@ -52,6 +55,20 @@ class LstmNetwork(Network):
             return self.output_norm(self.projection(below)), after.unbind()
 
         return read
+
+    def sentence_reader(self, product: ProductMaker) -> Callable[[Tensor], Tensor]:
+        if not self.bias.is_cpu:
+            return super().sentence_reader(product)
+        read = self.reader(product)
+
+        def read_all(units: Tensor) -> Tensor:
+            features, state = [], None
+            for column in units.T:
+                step, state = read(column, state)
+                features.append(step)
+            return torch.stack(features, 1)
+
+        return read_all
 
 
 def _open_gates(gates: Tensor, cell: Tensor) -> tuple[Tensor, Tensor]:

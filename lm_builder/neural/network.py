@@ -24,6 +24,8 @@ class Network(nn.Module, ABC):
 
     sampled_together: ClassVar[int]
     """How many sentences a CPU samples at once; the size of the state limits it."""
+    read_together: ClassVar[int] = 2048
+    """How many units `sentence_reader` should be given at once."""
     cpu_bfloat16 = False
     """Whether its products are large enough to repay rounding their factors, in training."""
 
@@ -52,6 +54,10 @@ class Network(nn.Module, ABC):
             return features[:, 0], after
 
         return read
+
+    def sentence_reader(self, product: ProductMaker) -> Callable[[Tensor], Tensor]:
+        """From `[sentences, time]` units to their features, with fixed weights."""
+        return lambda units: self(units)[0]
 
     def output_bias(self) -> Tensor:
         """The bias of the logits, with `<s>` ruled out."""

@@ -1,4 +1,4 @@
-"""Products with a fixed matrix, exact or in 8-bit integers, for sampling."""
+"""Products with a fixed matrix, exact or in 8-bit integers, for augmentation."""
 
 import platform
 from collections.abc import Callable

@@ -21,6 +21,8 @@ from lm_builder.neural.settings import NeuralSettings
 _MOST_BUCKETS = 4
 """An update of one length would teach that all sentences end there."""
 _LEAST_BUCKET_TOKENS = 256
+_UPDATES_THAT_EVEN_OUT = 200
+"""With so many in an epoch, one length in each costs under 1%, and a GPU is thrice as fast."""
 _HIDDEN_SINGLETONS = 0.5
 """How often a unit seen once is read as `<unk>`, so that the network learns to go on after one."""
 _IN_DOMAIN_EPOCHS, _IN_DOMAIN_RATE = 2, 0.6
@@ -62,6 +64,12 @@ def _log_shares(text: TokenText) -> Floats:
     return np.asarray(np.log(counts / counts.sum()))
 
 
+def _buckets(tokens: int, batch_tokens: int, on_gpu: bool) -> int:
+    if on_gpu and tokens >= _UPDATES_THAT_EVEN_OUT * batch_tokens:
+        return 1
+    return min(max(2, batch_tokens // _LEAST_BUCKET_TOKENS), _MOST_BUCKETS)
+
+
 def _fit_to(
     text: TokenText, name: str, network: Network, units: TrainingUnits, settings: NeuralSettings
 ) -> list[float]:
@@ -87,7 +95,7 @@ def _fit_to(
         PaddedLoss(lambda examples: sequences.at(sequences.positions(examples)), loss, network),
         dev_word_perplexity,
         "dev word perplexity",
-        buckets=min(max(2, (settings.batch_tokens or 0) // _LEAST_BUCKET_TOKENS), _MOST_BUCKETS),
+        buckets=_buckets(text.predicted_tokens, settings.batch_tokens or 1, hiding.is_cuda),
         distributed=True,
         cpu_bfloat16=network.cpu_bfloat16,
     )

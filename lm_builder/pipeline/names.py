@@ -1,7 +1,7 @@
 """Short, distinct names for rows, safe as folder names."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -22,11 +22,12 @@ def labels(entries: Sequence[Settings]) -> list[str]:
     for entry, values in zip(entries, flattened, strict=True):
         alike = [other for other in flattened if other["type"] == values["type"]]
         given = entry.model_fields_set
+        given_anywhere = set(_given_keys(entry))
         parts = [values["type"]]
         parts += [_text(values[key]) for key in _MAIN_KEYS if key in given and key in values]
         for key, value in values.items():
             apart = any(other.get(key) != value for other in alike) or key in _BUDGETS
-            if apart and key not in _MAIN_KEYS and key.split(".")[0] in given and value is not None:
+            if apart and key not in _MAIN_KEYS and key in given_anywhere and value is not None:
                 name = key.rpartition(".")[2].replace("_", "")
                 parts.append(name if value is True else f"{name}-{_text(value, key)}")
         found.append(
@@ -60,6 +61,15 @@ def _flatten(settings: BaseModel, prefix: str = "") -> dict[str, Any]:
         else:
             values[prefix + key] = value
     return values
+
+
+def _given_keys(settings: BaseModel) -> Iterator[str]:
+    """A nested part's `type` counts as given, since nothing else would name it."""
+    for key in settings.model_fields_set:
+        if isinstance(value := getattr(settings, key), BaseModel):
+            yield from (f"{key}.{inner}" for inner in ("type", *_given_keys(value)))
+        else:
+            yield key
 
 
 def _text(value: Any, key: str = "") -> str:

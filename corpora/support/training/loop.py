@@ -141,7 +141,8 @@ class _Run:
             for name, tensor in tensors.items()
         }
         shapes = [(name, *tensor.shape) for name, tensor in state.items()]
-        identity = repr((task.name, settings.model_dump_json(exclude={"device"}), seed, shapes))
+        stated = settings.model_dump_json(exclude={"device"})
+        identity = repr((task.name, task.buckets, stated, seed, shapes))
         self._checkpoint = Checkpoint(
             folder, identity.encode() + self._lengths.tobytes(), {**state, "scores": self._scores}
         )

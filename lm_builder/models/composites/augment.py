@@ -1,7 +1,8 @@
-"""Neural text augmentation: an n-gram model that has also learnt from a neural model's samples."""
+"""Neural text augmentation: an n-gram model that has also learnt what a neural model expects."""
 
 import math
 from collections.abc import Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar, Literal, Self, cast
 
@@ -15,20 +16,19 @@ if TYPE_CHECKING:
     from lm_builder.neural.model import NeuralModel
     from lm_builder.ngram.model import NgramModel
 
-_DEFAULT_MULTIPLES = (2, 15)
-_DEFAULT_SAMPLED_UNITS = 50_000_000
+_DEFAULT_SAMPLED_UNITS = 25_000_000
 
 
 class AugmentedSettings(CompositeSettings):
-    """One ARPA file from the real text and from text that a neural model wrote."""
+    """One n-gram model from the real text and from the counts that a neural model expects."""
 
-    algorithm_version: ClassVar[int] = 2
+    algorithm_version: ClassVar[int] = 3
 
     type: Literal["augmented"] = "augmented"
     order: int = Field(6, ge=1, le=100)
     """The longest n-gram."""
     multiple: float | None = Field(None, gt=0, le=10_000)
-    """How many times the corpus to sample. Unset: 15, less beyond 50M units, but at least 2."""
+    """How many times the corpus to sample. Unset: once, but at most 25M units."""
     max_ngrams: PositiveInt | None = None
     """Prune the model to at most this many n-grams. A list of sizes shares one sampling."""
     max_bytes: Bytes | None = None
@@ -52,6 +52,7 @@ class AugmentedSettings(CompositeSettings):
             from lm_builder.ngram.refit.prune.rounds import prune
 
             return prune(cast("NgramModel", parts["whole"]), self.max_ngrams)
+        from lm_builder.neural.distributions import distributions
         from lm_builder.neural.sampled_text import sampled_text
         from lm_builder.ngram.refit.blending import blend
 
@@ -59,11 +60,12 @@ class AugmentedSettings(CompositeSettings):
         sentences = math.ceil(self._multiple(len(units.train.ids)) * len(units.train))
         samples = sampled_text(neural, sentences, units.marking, units.seed, units.checkpoints)
         real = list(units.sources.values()) or [units.train]
-        return blend(real, samples, units.dev, self.order, units.memory)
+        return blend(
+            real, samples, partial(distributions, neural), units.dev, self.order, units.memory
+        )
 
     def load(self, folder: Path, units: Sequence[str]) -> LanguageModel:
         return NgramSettings().load(folder, units)
 
     def _multiple(self, training_units: int) -> float:
-        least, most = _DEFAULT_MULTIPLES
-        return self.multiple or min(max(_DEFAULT_SAMPLED_UNITS / training_units, least), most)
+        return self.multiple or min(_DEFAULT_SAMPLED_UNITS / max(training_units, 1), 1)

@@ -1,4 +1,5 @@
 from dataclasses import replace
+from functools import partial
 from itertools import product
 
 import numpy as np
@@ -9,8 +10,11 @@ from corpora.tokens import TokenText
 from lm_builder.models.composites.augment import AugmentedSettings
 from lm_builder.models.registry import MODELS
 from lm_builder.neural import sampled_text as sampling
+from lm_builder.neural.distributions import distributions
 from lm_builder.neural.settings import LstmSettings
 from lm_builder.ngram.estimate.kneser_ney import estimate
+from lm_builder.ngram.refit.budget.growing import grow
+from lm_builder.ngram.refit.smoothing.expected_counts import expected_counts
 from segmentation.units.grammar import UnitGrammar
 from segmentation.units.marking import STYLES, Marking
 
@@ -55,6 +59,27 @@ def test_sampled_text_is_legal_and_a_killed_run_keeps_its_rounds(lstm, tmp_path,
 def test_no_legal_sample_gives_a_message(lstm):
     with pytest.raises(InputError, match="legal"):
         sampling.sampled_text(lstm, 10, Marking("tag"), 0, None)
+
+
+@pytest.mark.parametrize("kind", ["lstm", "transformer"])
+def test_expected_counts_sum_the_networks_probabilities(kind, units, request):
+    model, text = request.getfixturevalue(kind), units.dev.select(np.arange(30))
+    graph = grow(units.train, 3, None)
+    ngrams = [()]
+    for parent, unit in zip(graph.parent[1:], graph.tokens[1:].tolist(), strict=True):
+        ngrams.append((*ngrams[parent], unit))
+    histories, counts = np.zeros((2, len(ngrams)))
+    for ids in np.split(text.ids, text.offsets[1:-1]):
+        state, history = model.start(), (1,)
+        for unit in [*ids.tolist(), 2]:
+            chances = 10 ** model.next_log10_probabilities(state)
+            ends = {history[start:] for start in range(len(history) + 1)}
+            histories += [ngram in ends for ngram in ngrams]
+            counts[1:] += [chances[ngram[-1]] * (ngram[:-1] in ends) for ngram in ngrams[1:]]
+            state, history = model.advance(state, unit)[1], (*history, unit)
+    found = expected_counts(graph, text, partial(distributions, model))
+    assert np.array_equal(found.as_context, histories)
+    np.testing.assert_allclose(found.as_ngram, counts, rtol=0.15, atol=0.01)
 
 
 def test_augmentation_pours_the_neural_models_knowledge_into_ngrams(lstm, units, tmp_path):

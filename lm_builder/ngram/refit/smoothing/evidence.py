@@ -8,12 +8,14 @@ from numpy.typing import NDArray
 from corpora.support.compiled import kernel
 from corpora.tokens import Ids, TokenText
 from lm_builder.ngram.refit.graph import START_NODE, Graph, mass_below
+from lm_builder.ngram.refit.smoothing.expected_counts import ExpectedCounts
 from lm_builder.ngram.refit.smoothing.interpolation import USUAL_ODDS, Singles, interpolate
 from lm_builder.ngram.refit.smoothing.matching import first_children, matches
 from lm_builder.ngram.scoring import padded_ids
 from lm_builder.ngram.trie import ROOT
 
 _FACTS_OF_A_TEXT = 6
+"""Expected counts give as many."""
 _FACTS_OF_ALL_TEXTS = 7
 _RELATIVES = 4
 """`hw`, its context `h`, and both without their first unit."""
@@ -22,21 +24,26 @@ _ORDER_GRADES = 7
 _STEPS_A_NAT = 1500
 _STRETCHES = 64
 _LEAST_PROBABILITY = 1e-8
+_LEAST_EXPECTED, _LEAST_HISTORIES, _FINER = 1e-6, 1e-3, 30
+_LARGEST_FACT = 1e9
 
 
 class Evidence:
     """Logarithms of counts, in 16 bits since there may be tens of millions of n-grams."""
 
-    def __init__(self, graph: Graph, texts: Sequence[TokenText]):
+    def __init__(
+        self, graph: Graph, texts: Sequence[TokenText], expected: ExpectedCounts | None = None
+    ):
         self.graph = graph
         self.first_child = first_children(graph)
-        size, facts = len(graph.parent), _FACTS_OF_A_TEXT * len(texts) + _FACTS_OF_ALL_TEXTS
-        self.counts = np.empty((size, len(texts)), np.float32)
-        """The Kneser-Ney count of each n-gram in each text."""
+        size, sources = len(graph.parent), len(texts) + (expected is not None)
+        facts = _FACTS_OF_A_TEXT * sources + _FACTS_OF_ALL_TEXTS
+        self.counts = np.empty((size, sources), np.float32)
+        """The Kneser-Ney count of each n-gram in each text, and last the expected one."""
         self.width = _RELATIVES * facts + _ORDER_GRADES + 1
         """The number of features of an n-gram. The last is always 1."""
         self._facts = np.empty((size, facts), np.int16)
-        for column, values in enumerate(self._all_facts(texts)):
+        for column, values in enumerate(self._all_facts(texts, expected)):
             logarithms = np.log1p(values, dtype=np.float32)
             logarithms *= _STEPS_A_NAT
             self._facts[:, column] = logarithms
@@ -48,7 +55,9 @@ class Evidence:
         _gather(self._facts, graph.parent, graph.suffix, nodes, orders, rows)
         return rows
 
-    def _all_facts(self, texts: Sequence[TokenText]) -> Iterator[NDArray[np.number]]:
+    def _all_facts(
+        self, texts: Sequence[TokenText], expected: ExpectedCounts | None
+    ) -> Iterator[NDArray[np.number]]:
         graph, size = self.graph, len(self.counts)
         for number, text in enumerate(texts):
             counts, stretches = np.zeros(size, np.int32), np.zeros((size, 2), np.uint8)
@@ -62,6 +71,10 @@ class Evidence:
             yield np.bincount(graph.parent[counts > 0], minlength=size)
             yield np.bincount(graph.parent[adjusted == 1], minlength=size)
             yield _clumping(counts, stretches[:, 0])
+        if expected is not None:
+            self.counts[:, -1] = _expected_kneser_ney_counts(graph, expected)
+            facts = _expected_facts(graph, expected, self.counts[:, -1])
+            yield from (values.clip(0, _LARGEST_FACT) for values in facts)
         yield from _plain_odds(graph, self.counts.sum(1))
         yield from _unit_facts(graph, np.sum([text.counts() for text in texts], 0, np.float32))
 
@@ -94,6 +107,27 @@ def _kneser_ney_counts(graph: Graph, counts: Ids) -> Singles:
     adjusted: Singles = (counts - repeats).astype(np.float32)
     adjusted[[ROOT, START_NODE]] = 0
     return adjusted
+
+
+def _expected_kneser_ney_counts(graph: Graph, expected: ExpectedCounts) -> Singles:
+    """An extension to the left counts by its chance to occur at all."""
+    counts = expected.as_ngram
+    repeats = np.bincount(graph.suffix, counts + np.expm1(-counts), len(counts))
+    adjusted: Singles = (counts - repeats).clip(_LEAST_EXPECTED).astype(np.float32)
+    adjusted[[ROOT, START_NODE]] = 0
+    return adjusted
+
+
+def _expected_facts(
+    graph: Graph, expected: ExpectedCounts, adjusted: Singles
+) -> Iterator[NDArray[np.floating]]:
+    """The counts, and how unlikely the teacher finds an n-gram, and a unit that is not listed."""
+    histories, counts = expected
+    yield from (_FINER * adjusted, _FINER * counts, histories)
+    yield np.bincount(graph.parent, adjusted, len(counts))
+    yield (histories[graph.parent] + _LEAST_EXPECTED) / (counts + _LEAST_EXPECTED)
+    unlisted = (histories - np.bincount(graph.parent, counts, len(counts))).clip(0)
+    yield (histories + _LEAST_HISTORIES) / (unlisted + _LEAST_HISTORIES)
 
 
 def _clumping(counts: Ids, stretches: NDArray[np.uint8]) -> Singles:
