@@ -5,14 +5,20 @@ from harness import data_folder
 
 from lm_builder import run
 
-UNITS = {"type": "fitted", "vocab_size": 4000}
 NGRAM = {"order": 10, "tuned": True}
-EPOCHS = {"hu-synthetic-ctc": 4, "ru-ctc": 2, "cs-ctc": 3}
-"""As many as two cores do in a quarter of an hour."""
+NGRAM_UNITS = 4000
+_NARROW = {"embedding": 128, "width": 384}
+NETWORKS = {
+    "hu-synthetic-ctc": (4000, {"epochs": 4}),
+    "ru-ctc": (8000, {"epochs": 2, **_NARROW}),
+    "cs-ctc": (8000, {"epochs": 3, **_NARROW}),
+}
+"""The units and the LSTM with the best dev perplexity for about 15 minutes on two cores."""
+SHORT_TRAINING = {"dropout": 0.0, "batch_tokens": 2048}
 
 
 def lstm(name):
-    return {"type": "lstm", "epochs": EPOCHS[name], "dropout": 0.0}
+    return {"type": "lstm", **SHORT_TRAINING, **NETWORKS[name][1]}
 
 
 def corpus(ctc_set: CtcSet):
@@ -25,14 +31,14 @@ def corpus(ctc_set: CtcSet):
     return {"train": str(ctc_set.text), "dev": str(dev), "test": str(dev)}
 
 
-def trained(ctc_set, models):
+def trained(ctc_set, units, models, folder):
     """Each model's row of results and its folder."""
-    out = ctc_set.work / "neural"
+    out = ctc_set.work / folder
     recipe = {
         "corpus": corpus(ctc_set) | {"language": ctc_set.language},
-        "segmenters": [UNITS],
+        "segmenters": [{"type": "fitted", "vocab_size": units}],
         "marking": "tag",
         "models": list(models.values()),
     }
-    rows = run(recipe, out).rows
+    rows = run(recipe, out, cache=ctc_set.work / "cache").rows
     return {name: (row, out / row.path) for name, row in zip(models, rows, strict=True)}

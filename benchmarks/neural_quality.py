@@ -1,74 +1,60 @@
-"""Word perplexity of neural, interpolated and augmented models on hu-nerkor.
+"""Perplexity of neural, interpolated and augmented models on hu-nerkor, and the n-gram ones' WER.
 
-    python benchmarks/neural_quality.py OUT [--transformer]
-
-OUT keeps the models, so a second call, or one that follows a killed one, reuses them.
+Usage: neural_quality.py WORK. It shares its networks with second_pass.py.
 """
 
-import argparse
+import sys
 from pathlib import Path
 
-from harness import data_folder, print_table
+from ctc_sets import CtcSet
+from harness import print_table
+from neural_models import NETWORKS, NGRAM, lstm, trained
+from second_pass import tuned
 
 from corpora.support.progress import show_messages
-from lm_builder.pipeline.run import run
+from lm_builder.evaluation.error_rates import error_rates
 
-BUDGET = 400_000
+SET, BUDGET = "hu-synthetic-ctc", {"order": 8, "max_ngrams": 400_000}
+LSTM = lstm(SET)
+TRANSFORMER = {"type": "transformer", "epochs": 3, "dropout": 0.0, "batch_tokens": 3584}
 MODELS = {
-    "6-gram": {"type": "ngram"},
-    "6-gram, 400k": {"type": "ngram", "max_ngrams": BUDGET},
-    "LSTM": {"type": "lstm"},
-    "LSTM + 6-gram": {"type": "interpolate"},
-    "augmented": {"type": "augmented"},
-    "augmented, 400k": {"type": "augmented", "max_ngrams": BUDGET},
-    # A handful of sampled sentences: what the smoothing alone is worth.
-    "no samples, 400k": {"type": "augmented", "multiple": 0.0001, "max_ngrams": BUDGET},
-}
-TRANSFORMER = {"type": "transformer", "epochs": 3}
-TRANSFORMER_MODELS = {
+    "10-gram": {"type": "ngram", **NGRAM},
+    "LSTM": LSTM,
+    "LSTM + 10-gram": {"type": "interpolate", "neural": LSTM, "ngram": NGRAM},
     "Transformer": TRANSFORMER,
-    "Transformer + 6-gram": {"type": "interpolate", "neural": TRANSFORMER},
+    "Transformer + 10-gram": {"type": "interpolate", "neural": TRANSFORMER, "ngram": NGRAM},
+    "augmented": {"type": "augmented", "neural": LSTM, "order": BUDGET["order"]},
+    "plain, 400k": {"type": "ngram", **BUDGET},
+    "augmented, 400k": {"type": "augmented", "neural": LSTM, **BUDGET},
 }
 
 
-def recipe(models):
-    text = data_folder() / "text" / "hu-nerkor"
-    corpus = {part: str(text / f"{part}.txt.xz") for part in ("train", "dev", "test")}
-    return {
-        "corpus": corpus | {"language": "hu"},
-        "segmenters": [{"type": "sentencepiece", "vocab_size": 4000}],
-        "marking": "sentencepiece",
-        "models": list(models),
-    }
-
-
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("out", type=Path)
-    parser.add_argument("--transformer", action="store_true")
-    arguments = parser.parse_args()
-    models = MODELS | (TRANSFORMER_MODELS if arguments.transformer else {})
+def main(work):
     show_messages()
-    rows = dict(zip(models, run(recipe(models.values()), arguments.out).rows, strict=True))
-    test = {name: row.test.word_perplexity for name, row in rows.items()}
+    ctc_set = CtcSet(SET, work)
+    found = trained(ctc_set, NETWORKS[SET][0], MODELS, "quality")
     print_table(
-        ["model", "n-grams", "parameters", "dev", "test", "test / 6-gram's"],
-        [
+        ["model", "n-grams", "parameters", "dev", "test"],
+        (
             [
                 name,
                 *(f"{size:,}" if size else "" for size in (row.ngrams, row.parameters)),
-                f"{row.dev.word_perplexity:,.0f}",
-                f"{test[name]:,.0f}",
-                f"{test[name] / test['6-gram']:.3f}",
+                *(f"{part.word_perplexity:,.0f}" for part in (row.dev, row.test)),
             ]
-            for name, row in rows.items()
-        ],
+            for name, (row, _) in found.items()
+        ),
     )
-    lower = 1 - test["augmented, 400k"] / test["6-gram, 400k"]
-    share = (test["6-gram"] - test["augmented"]) / (test["6-gram"] - test["LSTM + 6-gram"])
-    print(f"\nAt 400k n-grams, augmentation lowers perplexity by {lower:.1%}.")
-    print(f"Unpruned, it recovers {share:.0%} of the interpolated model's gain.")
+    test = ctc_set.test
+    plain, augmented = (
+        tuned(ctc_set, found[name][1])(test) for name in ("plain, 400k", "augmented, 400k")
+    )
+    rates = error_rates(test.said, augmented, against=plain)
+    low, high = (100 * bound for bound in rates.against.difference_interval)
+    print(
+        f"\nTest WER at 400k n-grams: plain {test.wer(plain):.2%}, augmented {rates.wer:.2%} "
+        f"({low:+.2f} to {high:+.2f} points)."
+    )
 
 
 if __name__ == "__main__":
-    main()
+    main(Path(sys.argv[1]))

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from ctc_sets import MORPHS, SETS, CtcSet
 from harness import print_table
-from neural_models import NGRAM, lstm, trained
+from neural_models import NETWORKS, NGRAM, NGRAM_UNITS, lstm, trained
 
 from lm_builder import Beam, Decoding
 from lm_builder.evaluation.error_rates import error_rates
@@ -22,7 +22,8 @@ FRAME_SECONDS = {"hu-synthetic-ctc": 0.025}
 def models(ctc_set):
     network = lstm(ctc_set.name)
     mixed = {"type": "interpolate", "neural": network, "ngram": NGRAM}
-    found = trained(ctc_set, {"ngram": {"type": "ngram", **NGRAM}, "lstm": network, "both": mixed})
+    found = trained(ctc_set, NGRAM_UNITS, {"ngram": {"type": "ngram", **NGRAM}}, "first")
+    found |= trained(ctc_set, NETWORKS[ctc_set.name][0], {"lstm": network, "both": mixed}, "second")
     return {name: path for name, (_, path) in found.items()}
 
 

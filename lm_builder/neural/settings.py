@@ -80,7 +80,7 @@ class NeuralSettings(ModelSettings, TrainingSettings):
             epochs=regime.epochs,
             dropout=regime.dropout,
             weight_decay=regime.weight_decay,
-            batch_tokens=256 * max(2, round(math.sqrt(tokens) / 100)),
+            batch_tokens=256 * max(2, round(math.sqrt(tokens) / 170)),
             **self.presets[size]._asdict(),
         )
 

@@ -22,12 +22,18 @@ _SMALLEST_HIDDEN_SIDE = 32
 def orthogonalized(matrix: Tensor) -> Tensor:
     """The matrix with all but its tiniest singular values moved close to one.
 
-    The Newton-Schulz iteration runs on the small Gram matrix, so that the long side enters only
-    two products.
+    On a CPU the Newton-Schulz iteration runs on the small Gram matrix, so that the long side enters
+    only two products. That needs float32, and a GPU is quicker with the plain one in bfloat16.
     """
     if matrix.shape[0] > matrix.shape[1]:
         return orthogonalized(matrix.T).T
     matrix = matrix / (matrix.norm() + _EPSILON)
+    if matrix.is_cuda:
+        matrix = matrix.bfloat16()
+        for _ in range(_NEWTON_SCHULZ_STEPS):
+            gram = matrix @ matrix.T
+            matrix = torch.addmm(matrix, _higher_terms(gram), matrix, beta=_NEWTON_SCHULZ[0])
+        return matrix.float()
     gram = matrix @ matrix.T
     transform = factor = _newton_schulz_factor(gram)
     for _ in range(_NEWTON_SCHULZ_STEPS - 1):
@@ -37,10 +43,14 @@ def orthogonalized(matrix: Tensor) -> Tensor:
     return transform @ matrix
 
 
+def _higher_terms(gram: Tensor) -> Tensor:
+    _, cubic, quintic = _NEWTON_SCHULZ
+    return torch.addmm(gram, gram, gram, beta=cubic, alpha=quintic)
+
+
 def _newton_schulz_factor(gram: Tensor) -> Tensor:
-    linear, cubic, quintic = _NEWTON_SCHULZ
-    factor = torch.addmm(gram, gram, gram, beta=cubic, alpha=quintic)
-    factor.diagonal().add_(linear)
+    factor = _higher_terms(gram)
+    factor.diagonal().add_(_NEWTON_SCHULZ[0])
     return factor
 
 
