@@ -17,13 +17,7 @@ from lm_builder.evaluation.error_rates import error_rates
 from lm_builder.recognition.acoustic.frames import greedy_text
 
 OURS = "lm-builder"
-BEAMS = {
-    "narrowest": Beam(5, 5),
-    "narrow": Beam(6, 6),
-    "middling": Beam(8, 10),
-    "default": Beam(),
-    "wide": Beam(14, 100),
-}
+BEAMS = {"narrow": Beam(6, 6), "middling": Beam(8, 10), "default": Beam(), "wide": Beam(14, 100)}
 
 
 def systems(ctc_set):

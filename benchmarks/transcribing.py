@@ -4,7 +4,8 @@ python benchmarks/transcribing.py WORK_FOLDER [PART...]
 
 The parts are base, small, common-voice, hotwords, peers and speed. Models, the encoder's output and
 the transcripts stay in the folder, so a run that was stopped goes on where it was. `peers` needs
-`pip install --no-deps kenlm whisper-lm-transformers`, and KenLM's `lmplz` on the PATH.
+`pip install kenlm openai-whisper`, `pip install --no-deps whisper-lm-transformers`, and KenLM's
+`lmplz` on the PATH.
 """
 
 import hashlib
