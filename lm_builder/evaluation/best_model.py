@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from lm_builder.evaluation.bootstrap import SIGNIFICANCE, paired_p_value
-from lm_builder.ngram.formats.kenlm_order import KENLM_MAX_ORDER
+from lm_builder.ngram.formats.kenlm.order import KENLM_MAX_ORDER
 
 Criterion = Literal["wer", "word_perplexity", "oov_rate"]
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 from corpora.support.errors import InputError
 from corpora.support.settings import nearest
-from lm_builder.ngram.formats.kenlm_order import KENLM_MAX_ORDER
+from lm_builder.ngram.formats.kenlm.order import KENLM_MAX_ORDER
 from lm_builder.recognition.acoustic.tokens import AcousticTokens
 from segmentation.units.marking import STYLES, Style
 

@@ -10,8 +10,8 @@ from lm_builder.export.units.lexicon import build_lexicon
 from lm_builder.export.units.unit_model import UnitModel
 from lm_builder.models.model import Model
 from lm_builder.ngram.formats.arpa.writer import write_arpa
+from lm_builder.ngram.formats.kenlm.order import warn_above_kenlm_order
 from lm_builder.ngram.formats.kenlm.writer import write_kenlm
-from lm_builder.ngram.formats.kenlm_order import warn_above_kenlm_order
 from lm_builder.ngram.model import NgramModel
 from lm_builder.recognition.transcripts.utterances import write_lines
 from segmentation.units.marking import WORD_START

@@ -7,7 +7,7 @@ from corpora.support.errors import InputError
 from corpora.support.progress import log
 from lm_builder.export.units.unit_model import UnitModel
 from lm_builder.ngram.formats.arpa.writer import write_arpa
-from lm_builder.ngram.formats.kenlm_order import KENLM_MAX_ORDER, warn_above_kenlm_order
+from lm_builder.ngram.formats.kenlm.order import KENLM_MAX_ORDER, warn_above_kenlm_order
 from lm_builder.ngram.model import NgramModel
 from lm_builder.recognition.transcripts.utterances import write_lines
 

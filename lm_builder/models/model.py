@@ -126,7 +126,7 @@ def load_model(
 
 def _load_bare(path: Path, marking: Marking | None, segmenter: Path | str | None) -> Model:
     from lm_builder.ngram.formats.arpa.reader import read_arpa
-    from lm_builder.ngram.formats.kenlm_binary import KenlmBinaryModel, is_kenlm_binary
+    from lm_builder.ngram.formats.kenlm.reader import KenlmBinaryModel, is_kenlm_binary
     from lm_builder.ngram.formats.trie_file import is_trie_file
     from lm_builder.ngram.model import NgramModel
 

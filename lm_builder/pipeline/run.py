@@ -10,7 +10,7 @@ from corpora.support.errors import InputError
 from corpora.support.outputs import check_outputs
 from corpora.support.progress import log
 from corpora.support.training.ranks import barrier, from_first_rank, rank
-from lm_builder.ngram.formats.kenlm_order import warn_above_kenlm_order
+from lm_builder.ngram.formats.kenlm.order import warn_above_kenlm_order
 from lm_builder.pipeline.engine.cache import ensure_cached, is_cached, lock_file
 from lm_builder.pipeline.engine.publishing import Publisher
 from lm_builder.pipeline.engine.recipe_files import files_of, with_lines_saved, without_other_files

@@ -11,7 +11,8 @@ from contextlib import chdir
 from pathlib import Path
 
 from corpora.reading.demo.texts import DEMO_TEXTS
-from lm_builder import Tagger, export_model, load_model, read_tagged, run
+from lm_builder import Tagger, Weights, export_model, load_model, read_tagged, run
+from lm_builder.recognition.saved_weights import save_weights
 
 GOLD = "házban\tház[N]ban[Ine]\nkertben\tkert[N]ben[Ine]\nházak\tház[N]ak[Pl]\nház\tház[N]\n"
 TAGGED = "A/DET vár/NOUN áll/VERB\nŐ/PRON vár/VERB\n"
@@ -23,9 +24,10 @@ SEGMENTERS = [
     {"type": "word"},
     {"type": "sentencepiece", "vocab_size": 80},
     {"type": "morfessor", "categories": [False, True]},
+    {"type": "fitted", "vocab_size": 80},
     {"type": "crf", "annotations": "gold.txt"},
     {"type": "bilstm-crf", **LEARNT},
-    {"type": "seq2seq", "decoder_width": 4, **LEARNT},
+    {"type": "seq2seq", "decoder_width": 4, "network": ["bilstm", "transformer"], **LEARNT},
     {"type": "entropy", **SMALL},
     {"type": "hybrid", "grammar": "forms.tsv", "neural": {"decoder_width": 4, **SMALL}},
 ]
@@ -34,6 +36,7 @@ MODELS = [
     {"type": "transformer", "heads": 1, **NETWORK},
     {"type": "interpolate", "neural": NETWORK, "ngram": {"order": 2}},
     {"type": "augmented", "neural": NETWORK, "order": 2, "multiple": 2},
+    {"type": "ngram", "order": 3, "max_bytes": "3K"},
 ]
 
 
@@ -55,6 +58,7 @@ def write_folders():
             shutil.rmtree(Path(name, folder))
         Path(name, "report.html").unlink()
     export_model(load_model(Path(name, results.rows[0].path)), "arpa", "export")
+    save_weights(load_model(Path(name, results.rows[0].path)), "acoustic", Weights(0.7, 0.2))
     Tagger.train(read_tagged("tagged.txt")).save(Path("tagger"))
 
 

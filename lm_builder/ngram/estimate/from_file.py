@@ -16,7 +16,7 @@ from lm_builder.ngram.counting.windows import UnitStream, check_length
 from lm_builder.ngram.estimate.kneser_ney import check_order_and_pruning, estimate_stream
 from lm_builder.ngram.formats.arpa.writer import write_arpa
 from lm_builder.ngram.formats.fields import UnitTable
-from lm_builder.ngram.formats.kenlm_order import warn_above_kenlm_order
+from lm_builder.ngram.formats.kenlm.order import warn_above_kenlm_order
 from lm_builder.ngram.formats.unit_text import read_unit_list, read_units, unit_blocks
 from lm_builder.ngram.model import NgramModel
 from lm_builder.ngram.scoring import padded_ids

@@ -7,7 +7,7 @@ from lm_builder.evaluation.best_model import MAX_OOV_RATE
 from lm_builder.export.abilities import Abilities
 from lm_builder.models.composites.augment import AugmentedSettings
 from lm_builder.neural.settings import LstmSettings
-from lm_builder.ngram.formats.kenlm_order import KENLM_MAX_ORDER
+from lm_builder.ngram.formats.kenlm.order import KENLM_MAX_ORDER
 from lm_builder.ngram.refit.budget.growing import counting_bytes
 from lm_builder.ngram.refit.graph import BYTES_PER_NODE
 from lm_builder.ngram.settings import NgramSettings

@@ -62,13 +62,13 @@ CASES = {
     "adapt": ["<model <train.txt --dev <dev.txt --tokens <tokens.txt --output >out"],
     "transcribe": [
         "<model <texts --dev-audio <texts --dev-reference <reference.txt --hotwords <dev.txt",
-        "<lm.arpa <texts --segmenter <segmenter",
+        "<lm.arpa <texts --segmenter <segmenter --second-pass <model",
     ],
     "decode": [
         "<model <emissions.npz --tokens <tokens.txt --nbest 2 --dev-emissions <dev.npz "
         "--dev-reference <reference.txt --hotwords <dev.txt --ac-cost >ac.txt --lm-cost >lm.txt",
         "<lm.arpa <emissions.npz --tokens <tokens.txt --segmenter <segmenter "
-        "--lexicon <lexicon.txt --nbest 2 --ac-cost >ac.txt",
+        "--lexicon <lexicon.txt --second-pass <model --nbest 2 --ac-cost >ac.txt",
     ],
     "rescore": [
         "<model <nbest.txt --ac-cost <ac-costs.txt --lm-cost <lm-costs.txt "

@@ -13,7 +13,7 @@ from lm_builder.ngram import scoring
 from lm_builder.ngram.estimate.kneser_ney import estimate
 from lm_builder.ngram.formats.arpa.reader import read_arpa
 from lm_builder.ngram.formats.arpa.writer import write_arpa
-from lm_builder.ngram.formats.kenlm_binary import KenlmBinaryModel, is_kenlm_binary
+from lm_builder.ngram.formats.kenlm.reader import KenlmBinaryModel, is_kenlm_binary
 from tests.lm_builder.ngram import plain_ngrams as plain
 
 TRAIN = plain.random_sentences(1, 300)
