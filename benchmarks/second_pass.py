@@ -59,8 +59,13 @@ def measured(ctc_set):
         words = decode(test)
         speed = audio / (time.process_time() - start)
         rates = error_rates(test.said, words, against=baseline)
-        rows.append([name, rates.wer, rates.against.difference_interval, speed])
+        interval = None if decode is wide else rates.against.difference_interval
+        rows.append([name, rates.wer, interval, speed])
     return rows
+
+
+def bounds(interval):
+    return " ({:+.1f} to {:+.1f})".format(*(100 * one for one in interval)) if interval else ""
 
 
 def main(work, names):
@@ -68,10 +73,7 @@ def main(work, names):
     results = [one.kept("second-pass", partial(measured, one)) for one in sets]
 
     def line(rows):
-        cells = (
-            f"{100 * wer:.1f} ({100 * low:+.1f} to {100 * high:+.1f}), {speed:,.0f}x"
-            for _, wer, (low, high), speed in rows
-        )
+        cells = [f"{100 * row[1]:.1f}{bounds(row[2])}, {row[3]:,.0f}x" for row in rows]
         gains = [1 - row[1] / result[0][1] for row, result in zip(rows, results, strict=True)]
         return [rows[0][0], *cells, f"{sum(gains) / len(gains):.1%}"]
 

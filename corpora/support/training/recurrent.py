@@ -14,7 +14,7 @@ class Float32Lstm(nn.LSTM):
     It also rounds the factors of float32 products to TF32, which only training may do.
     """
 
-    def forward(self, inputs: Tensor | PackedSequence, state: Any = None) -> Any:  # type: ignore[override]
+    def forward(self, inputs: Tensor | PackedSequence, state: Any = None) -> Any:
         if not self.weight_ih_l0.is_cuda:
             return super().forward(inputs, state)
         state = state and tuple(part.float() for part in state)

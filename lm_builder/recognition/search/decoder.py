@@ -38,6 +38,8 @@ FRAME_SECONDS = 0.02
 """That of wav2vec2, HuBERT and MMS."""
 _ACTIVE_PER_LISTED, _MOST_ACTIVE, _LIST_MARGIN = 2, 500, 4
 SECOND_PASS_LIST = 48
+_SECOND_PASS_MARGIN, _SECOND_PASS_ACTIVE = 4, 300
+"""A second pass can lift a hypothesis from further behind."""
 _UTTERANCES_AT_ONCE = 64
 
 
@@ -224,16 +226,18 @@ class Decoder:
     ) -> Iterator[list[Decoded]]:
         return ordered_map(lambda frames: self._nbest(frames, weights, size, hot), batch)
 
+    def _list_beam(self, size: int) -> Beam:
+        """The hypotheses that lose must stay in the beam until they have met the winner."""
+        reach, active = self.beam.lattice_width, min(_ACTIVE_PER_LISTED * size, _MOST_ACTIVE)
+        if self.second_pass:
+            reach, active = min(reach + _SECOND_PASS_MARGIN, 1000), max(active, _SECOND_PASS_ACTIVE)
+        width = max(self.beam.width, min(reach + _LIST_MARGIN, 1000))
+        return Beam(width, max(self.beam.max_active, active), reach)
+
     def _nbest(self, frames: Any, weights: Weights, size: int, hot: HotwordTree) -> list[Decoded]:
         if size < 1:
             raise InputError(f"an n-best list cannot have {size} hypotheses")
-        # The hypotheses that lose must stay in the beam until they have met the winner.
-        beam = replace(
-            self.beam,
-            width=max(self.beam.width, min(self.beam.lattice_width + _LIST_MARGIN, 1000)),
-            max_active=max(self.beam.max_active, min(_ACTIVE_PER_LISTED * size, _MOST_ACTIVE)),
-        )
-        stream = Stream(self._setup, beam, weights, hot, keeps_rivals=True)
+        stream = Stream(self._setup, self._list_beam(size), weights, hot, keeps_rivals=True)
         self._searched(frames, stream, with_costs=True).end()
         texts = best_texts(self._setup.spellings, stream.room, size)
         stream.release()

@@ -78,7 +78,7 @@ class Decoding:
         self._saves_weights, self._knows_frames = save_weights, frame_seconds is not None
         self._inputs = [decoder.model.path, decoder.tokens.path, emissions, lexicon, hotwords]
         self._inputs += [dev_reference, dev_emissions, *decoder.model.other_paths]
-        self._inputs.append(decoder.second_pass and decoder.second_pass.model.path)
+        self._inputs.append(decoder.second_pass.model.path if decoder.second_pass else None)
         self._hotwords = decoder.read_hotwords(hotwords)
         self.emissions = self.dev_emissions = read_emissions(emissions, decoder.tokens)
         if dev_emissions is not None:

@@ -120,7 +120,7 @@ def _expected_kneser_ney_counts(graph: Graph, expected: ExpectedCounts) -> Singl
 
 def _expected_facts(
     graph: Graph, expected: ExpectedCounts, adjusted: Singles
-) -> Iterator[NDArray[np.floating]]:
+) -> Iterator[NDArray[np.number]]:
     """The counts, and how unlikely the teacher finds an n-gram, and a unit that is not listed."""
     histories, counts = expected
     yield from (_FINER * adjusted, _FINER * counts, histories)
