@@ -55,8 +55,8 @@ class TextScorer:
     def __init__(self, model: Model):
         if not isinstance(model.language_model, NgramModel):
             raise InputError(
-                "a search needs an n-gram model, from a model folder or an ARPA file; use a neural "
-                "model with `lm-builder rescore`, on the n-best lists of an n-gram model"
+                "a search needs an n-gram model, from a model folder or an ARPA file; give a "
+                "neural model beside one, as --second-pass, or use it with `lm-builder rescore`"
             )
         self.normalizer = model.normalizer
         """What makes raw text into the text that the model knows, if the model says."""

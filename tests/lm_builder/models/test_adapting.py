@@ -42,7 +42,9 @@ def test_the_weight_follows_dev(folders, hungarian, tmp_path):
     for_old = adapt(folder, NEW, tmp_path / "old", dev=hungarian / "dev.txt")
     held_out = adapt(folder, NEW, tmp_path / "held")
     assert perplexity(for_new, TEST) < perplexity(for_old, TEST) / 5
-    assert perplexity(held_out, TEST) < 1.2 * perplexity(for_new, TEST)
+    # Dev fits the smoothing too, so the held-out weight is judged against models without dev.
+    half, most = (adapt(folder, NEW, tmp_path / str(one), weight=one) for one in (0.5, 0.99))
+    assert perplexity(held_out, TEST) < 1.05 * perplexity(most, TEST) < perplexity(half, TEST)
     test = hungarian / "test.txt"
     unchanged = load_model(folder).evaluate(test).word_perplexity
     assert for_old.evaluate(test).word_perplexity < 1.1 * unchanged

@@ -32,7 +32,7 @@ def scorer(model):
 
 def test_case_and_punctuation_do_not_count(model, scorer):
     expected = TextScorer(model).score(["a kertben áll a ház"])[0]
-    assert scorer.score(" A kertben – ÁLL, a „Ház”!") == pytest.approx((expected, 5, 15, 0))
+    assert scorer.score(" A kertben – ÁLL, a „Ház”!") == pytest.approx((expected, 5, 15, 0, 0))
 
 
 @given(st.sets(st.integers(0, len(WRITTEN.encode()))))

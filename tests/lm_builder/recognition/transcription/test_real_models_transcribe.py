@@ -14,7 +14,7 @@ import soxr
 import torch
 import transformers
 
-from lm_builder import InputError, Normalizer, run
+from lm_builder import InputError, Normalizer, TextScorer, load_model, run
 from lm_builder.recognition.acoustic.audio.windows import Window
 from lm_builder.recognition.acoustic.pretrained.acoustic_model import load_acoustic_model
 from lm_builder.recognition.acoustic.pretrained.whisper_steps import WhisperSteps
@@ -173,17 +173,17 @@ def test_tuning_encodes_each_clip_once_and_its_weights_are_kept(
 
 
 @pytest.mark.parametrize("acoustic", [WHISPER, CTC])
-def test_a_second_pass_has_its_say(acoustic, clips, model, write, tmp_path):
-    """Its text spells one word otherwise than the first model's does."""
-    text = str(write("odd.txt", "he might even have been made amiable him self\n" * 50))
-    corpus = dict.fromkeys(("train", "dev", "test"), text)
-    second = tmp_path / run(recipe_in(tmp_path) | {"corpus": corpus}, tmp_path).rows[0].path
-    options = {"second_pass": second, "lm_weight": 1.0, "beams": 12}
-    alone, both = (
-        transcribe(model, clips["0930"], acoustic, second_pass_weight=share, **options)["1"]
-        for share in (0, 1)
-    )
-    assert "himself" in alone.text and "him self" in both.text
+def test_a_second_pass_gives_its_share_of_the_costs(acoustic, clips, folder, model, tmp_path):
+    bigram = recipe_in(folder, models=[{"type": "ngram", "order": 2}])
+    second = load_model(tmp_path / run(bigram, tmp_path, cache=folder / "cache").rows[0].path)
+    transcriber = Transcriber(model, acoustic, second_pass=second, second_pass_weight=0.25)
+    [found] = transcriber.each(clips["0890"])
+    listed = found.nbest()
+    texts = [" ".join(second.normalizer.words(" ".join(one.words))) for one in listed]
+    own = -TextScorer(load_model(model)).score(texts)
+    other = -np.log(10) * second.score(texts).log10_probability
+    assert [one.lm_cost for one in listed] == pytest.approx(0.75 * own + 0.25 * other, abs=1e-3)
+    assert len(listed) > 1 and found.transcript().text.split() == listed[0].words
 
 
 def test_the_processor_steers_generate(clips, model, network):
