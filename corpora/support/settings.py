@@ -31,6 +31,7 @@ class Settings(BaseModel):
     """Frozen, checked settings. The docstring under each field is its documentation."""
 
     model_config = ConfigDict(
+        protected_namespaces=(),
         extra="forbid", frozen=True, use_attribute_docstrings=True, allow_inf_nan=False,
         defer_build=True,
     )  # fmt: skip
