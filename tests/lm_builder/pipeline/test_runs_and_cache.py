@@ -35,7 +35,9 @@ def test_a_run_leaves_results_and_models_that_can_be_moved(recipe_for, hungarian
     shutil.move(out / row.path, tmp_path / "moved")
     shutil.rmtree(out)
     measures = load_model(tmp_path / "moved").evaluate(hungarian / "test.txt")
-    assert measures.as_dict() == pytest.approx(row.test.as_dict(), rel=1e-5)
+    found, recorded = measures.as_dict(), row.test.as_dict()
+    assert found.pop("signature") == recorded.pop("signature")
+    assert found == pytest.approx(recorded, rel=1e-5)
     for file in (tmp_path / "moved").rglob("*.json"):
         assert str(hungarian) not in file.read_text(encoding="utf-8")
 
