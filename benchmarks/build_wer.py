@@ -34,8 +34,7 @@ def by_hand(ctc_set):
 
 
 def built(ctc_set, size):
-    out, folder, dev = ctc_set.work / f"build-{size}", ctc_set.folder, ctc_set.work / "said.txt"
-    dev.write_text("".join(" ".join(words) + "\n" for words in ctc_set.dev.said), "utf-8")
+    out, folder, dev = ctc_set.work / f"build-{size}", ctc_set.folder, ctc_set.corpus["dev"]
     command = ["build", ctc_set.text, "--language", ctc_set.language, "--dev", dev, "--test", dev]
     command += ["--tokens", folder / "tokens.txt", "--dev-emissions", folder / "dev.npz"]
     command += ["--dev-reference", folder / "dev.ref", *(["--size", size] if size else [])]

@@ -6,6 +6,7 @@ import re
 import sys
 from pathlib import Path
 
+from builds import texts_of
 from harness import LM_BUILDER, data_folder, measure, print_table
 
 from lm_builder import Normalizer, clean, load_model, run
@@ -50,7 +51,7 @@ def cleaning_row(corpus, language):
 
 
 def perplexity_rows():
-    files = {part: str(TEXTS / "hu-nerkor" / f"{part}.txt.xz") for part in ("train", "dev", "test")}
+    files = texts_of("hu-nerkor")
     spoken = clean(files["test"], language="hu", tokens=tokens("hu"), keep_repeats=True).sentences
     whole = [sentence for sentence in spoken if "<unk>" not in sentence]
     for label, cleaned in (("`alphabet` alone", False), ("`alphabet` and `clean`", True)):

@@ -19,6 +19,11 @@ SETS = {
 MORPHS = {"type": "morfessor", "vocab_size": 2000, "dampening": "none"}
 
 
+def bounds(interval):
+    """The interval of a difference in WER, in points."""
+    return " ({:+.1f} to {:+.1f})".format(*(100 * one for one in interval)) if interval else ""
+
+
 class Part:
     """Dev or test: the frames and the words of each utterance."""
 
@@ -56,13 +61,16 @@ class CtcSet:
     def test(self):
         return Part(self.folder, "test", self.tokens)
 
-    def model(self, segmenter, marking, order, has_language=True):
-        """A model of the whole LM text. Dev stands in for test too, so nothing is held out."""
+    @cached_property
+    def corpus(self):
+        """The whole LM text. The dev references stand in for test too, so nothing is held out."""
         dev = self.work / "dev.txt"
         dev.write_text("".join(" ".join(words) + "\n" for words in self.dev.said), "utf-8")
-        corpus = {"train": str(self.text), "dev": str(dev), "test": str(dev)}
+        return {"train": str(self.text), "dev": str(dev), "test": str(dev)}
+
+    def model(self, segmenter, marking, order, has_language=True):
         recipe = {
-            "corpus": corpus | ({"language": self.language} if has_language else {}),
+            "corpus": self.corpus | ({"language": self.language} if has_language else {}),
             "segmenters": [segmenter],
             "marking": marking,
             "models": [{"type": "ngram", "order": order}],

@@ -9,7 +9,7 @@ from functools import partial
 from pathlib import Path
 
 from ctc_peers import Flashlight, WordDecoders
-from ctc_sets import MORPHS, SETS, CtcSet
+from ctc_sets import MORPHS, SETS, CtcSet, bounds
 from harness import print_table
 
 from lm_builder import Beam, Decoder, Decoding
@@ -72,8 +72,7 @@ def plot(results, path):
 
 
 def cell(wer, seconds, interval):
-    bounds = " ({:+.1f} to {:+.1f})".format(*(100 * one for one in interval)) if interval else ""
-    return f"{100 * wer:.1f} in {seconds:.2f} s{bounds}"
+    return f"{100 * wer:.1f} in {seconds:.2f} s{bounds(interval)}"
 
 
 def main(work, names):

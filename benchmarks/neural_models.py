@@ -1,7 +1,7 @@
 """The recipes of the neural benchmarks. A work folder keeps what they train."""
 
+from builds import texts_of
 from ctc_sets import CtcSet
-from harness import data_folder
 
 from lm_builder import run
 
@@ -23,12 +23,7 @@ def lstm(name):
 
 def corpus(ctc_set: CtcSet):
     """Only hu-nerkor has held-out text of its own; the others have their dev references."""
-    if ctc_set.language == "hu":
-        folder = data_folder() / "text" / "hu-nerkor"
-        return {part: str(folder / f"{part}.txt.xz") for part in ("train", "dev", "test")}
-    dev = ctc_set.work / "dev.txt"
-    dev.write_text("".join(" ".join(words) + "\n" for words in ctc_set.dev.said), "utf-8")
-    return {"train": str(ctc_set.text), "dev": str(dev), "test": str(dev)}
+    return texts_of("hu-nerkor") if ctc_set.language == "hu" else ctc_set.corpus
 
 
 def trained(ctc_set, units, models, folder):

@@ -8,7 +8,7 @@ import time
 from functools import partial
 from pathlib import Path
 
-from ctc_sets import MORPHS, SETS, CtcSet
+from ctc_sets import MORPHS, SETS, CtcSet, bounds
 from harness import print_table
 from neural_models import NETWORKS, NGRAM, NGRAM_UNITS, lstm, trained
 
@@ -62,10 +62,6 @@ def measured(ctc_set):
         interval = None if decode is wide else rates.against.difference_interval
         rows.append([name, rates.wer, interval, speed])
     return rows
-
-
-def bounds(interval):
-    return " ({:+.1f} to {:+.1f})".format(*(100 * one for one in interval)) if interval else ""
 
 
 def main(work, names):
