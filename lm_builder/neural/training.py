@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from corpora.reserved import UNKNOWN_ID
+from corpora.reserved import SENTENCE_END_ID, UNKNOWN_ID
 from corpora.support.progress import log
 from corpora.support.training.devices import choose_device
 from corpora.support.training.loop import PaddedLoss, Task, fit
@@ -56,7 +56,9 @@ def train_network(network: Network, units: TrainingUnits, settings: NeuralSettin
 
 
 def _counts(text: TokenText) -> Floats:
-    return np.bincount(Sequences.of(text).targets, minlength=len(text.vocabulary)).astype(float)
+    counts = text.counts().astype(float)
+    counts[SENTENCE_END_ID] += len(text)
+    return counts
 
 
 def _log_shares(text: TokenText) -> Floats:

@@ -21,13 +21,12 @@ def labels(entries: Sequence[Settings]) -> list[str]:
     found = []
     for entry, values in zip(entries, flattened, strict=True):
         alike = [other for other in flattened if other["type"] == values["type"]]
-        given = entry.model_fields_set
-        given_anywhere = set(_given_keys(entry))
+        given = set(_given_keys(entry))
         parts = [values["type"]]
         parts += [_text(values[key]) for key in _MAIN_KEYS if key in given and key in values]
         for key, value in values.items():
             apart = any(other.get(key) != value for other in alike) or key in _BUDGETS
-            if apart and key not in _MAIN_KEYS and key in given_anywhere and value is not None:
+            if apart and key not in _MAIN_KEYS and key in given and value is not None:
                 name = key.rpartition(".")[2].replace("_", "")
                 parts.append(name if value is True else f"{name}-{_text(value, key)}")
         found.append(

@@ -60,10 +60,11 @@ class Weights:
     def with_given(self, given: Mapping[str, float | None]) -> "Weights":
         """These weights, but for the given ones. The penalty and the bonus follow the LM weight."""
         stated = {name: value for name, value in given.items() if value is not None}
-        ratio = stated.get("lm_weight", self.lm_weight) / (self.lm_weight or 1)
-        offsets = {name: value for name, value in self.as_json().items() if name in _OFFSETS}
-        scaled = {name: round(value * ratio, 4) for name, value in offsets.items()}
-        return replace(self, **(offsets if not self.lm_weight else scaled) | stated)
+        if not self.lm_weight:
+            return replace(self, **stated)
+        ratio, own = stated.get("lm_weight", self.lm_weight) / self.lm_weight, self.as_json()
+        scaled = {name: round(own[name] * ratio, 4) for name in _OFFSETS if name in own}
+        return replace(self, **scaled | stated)
 
     def as_json(self) -> dict[str, float]:
         """The weights that are in use."""

@@ -19,7 +19,7 @@ from lm_builder.ngram.refit.smoothing.fitting import fit_weigher
 from lm_builder.ngram.refit.smoothing.weigher import Weigher
 from lm_builder.ngram.refit.smoothing.weighing import smooth
 
-MOST_REAL_HISTORIES = 25_000_000
+_MOST_REAL_HISTORIES = 25_000_000
 _EXPECTED_CORPORA = 8
 """Expected counts are scaled to those of a text so many times as long as the real one."""
 _EXPECTED_PRIOR_WEIGHT = 0.5
@@ -38,7 +38,7 @@ def blend(
     vocabulary, whole = samples.vocabulary, TokenText.concatenate(real)
     with progress("Counting real and sampled text"):
         graph = grow(TokenText.concatenate([whole, samples]), order, len(vocabulary), memory)
-    histories = TokenText.concatenate([sample_of(whole, MOST_REAL_HISTORIES), samples])
+    histories = TokenText.concatenate([sample_of(whole, _MOST_REAL_HISTORIES), samples])
     scale = _EXPECTED_CORPORA * whole.predicted_tokens / histories.predicted_tokens
     expected = expected_counts(graph, histories, teacher).times(scale)
     with progress("Weighing real and expected counts"):

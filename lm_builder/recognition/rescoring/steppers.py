@@ -33,14 +33,18 @@ class Stepper(ABC):
         """Free the memory of all states but the start."""
 
 
+def has_network(model: LanguageModel) -> bool:
+    """Asked of the object, since importing the neural model would load torch for a KenLM file."""
+    return isinstance(model, InterpolatedModel) or hasattr(model, "network")
+
+
 def stepper_of(model: LanguageModel) -> Stepper:
     """The quickest way to step through a model."""
     if isinstance(model, NgramModel):
         return _NgramStepper(model)
     if isinstance(model, InterpolatedModel):
         return _InterpolatedStepper(model)
-    # Asked of the class, since importing the neural model would load torch for a KenLM file.
-    return _NeuralStepper(model) if hasattr(model, "network") else _OneByOneStepper(model)
+    return _NeuralStepper(model) if has_network(model) else _OneByOneStepper(model)
 
 
 class _NgramStepper(Stepper):

@@ -37,7 +37,7 @@ _PIECE_WEIGHTS = replace(DEFAULT_WEIGHTS, letter_bonus=1.0)
 FRAME_SECONDS = 0.02
 """That of wav2vec2, HuBERT and MMS."""
 _ACTIVE_PER_LISTED, _MOST_ACTIVE, _LIST_MARGIN = 2, 500, 4
-SECOND_PASS_LIST = 48
+_SECOND_PASS_LIST = 48
 _SECOND_PASS_MARGIN, _SECOND_PASS_ACTIVE = 4, 300
 """A second pass can lift a hypothesis from further behind."""
 _UTTERANCES_AT_ONCE = 64
@@ -162,7 +162,7 @@ class Decoder:
     def first_pass_lists(
         self, batch: Iterable[Any], weights: Weights, size: int
     ) -> Iterator[list[Decoded]]:
-        """N-best lists in which a second pass has had no say."""
+        """The lists that a second pass would choose from, which can be longer than `size`."""
         return self._lists(batch, weights, size, self._no_hotwords)
 
     def save_weights(self, weights: Weights) -> None:
@@ -210,7 +210,7 @@ class Decoder:
         """The LM cost of each hypothesis is the two models' weighted mean."""
         assert self.second_pass
         share = USUAL_SHARE if weights.second_pass_weight is None else weights.second_pass_weight
-        lists = self._lists(batch, weights, max(size, SECOND_PASS_LIST) if size > 0 else size, hot)
+        lists = self._lists(batch, weights, size, hot)
         while some := list(islice(lists, _UTTERANCES_AT_ONCE)):
             texts = [" ".join(one.words) for listed in some for one in listed]
             costs = iter(self.second_pass.costs(texts).tolist())
@@ -237,6 +237,8 @@ class Decoder:
     def _nbest(self, frames: Any, weights: Weights, size: int, hot: HotwordTree) -> list[Decoded]:
         if size < 1:
             raise InputError(f"an n-best list cannot have {size} hypotheses")
+        if self.second_pass:
+            size = max(size, _SECOND_PASS_LIST)
         stream = Stream(self._setup, self._list_beam(size), weights, hot, keeps_rivals=True)
         self._searched(frames, stream, with_costs=True).end()
         texts = best_texts(self._setup.spellings, stream.room, size)

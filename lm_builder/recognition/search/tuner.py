@@ -9,7 +9,7 @@ from corpora.support.progress import progress
 from lm_builder.evaluation.error_rates import word_errors
 from lm_builder.recognition.acoustic.frames import LogProbabilities
 from lm_builder.recognition.rescoring.second_pass import weights_to_fit
-from lm_builder.recognition.search.decoder import SECOND_PASS_LIST, Decoder
+from lm_builder.recognition.search.decoder import Decoder
 from lm_builder.recognition.tuning import ScoredList, Weights, fit_weights
 
 _LIST_SIZE = 24
@@ -58,8 +58,7 @@ class Tuner:
 
     def _add_lists(self, pools: Pools, weights: Weights) -> None:
         second_pass, frames = self._decoder.second_pass, map(self._emissions.get, pools)
-        size = SECOND_PASS_LIST if second_pass else _LIST_SIZE
-        lists = self._decoder.first_pass_lists(frames, weights, size)
+        lists = self._decoder.first_pass_lists(frames, weights, _LIST_SIZE)
         new = [
             (name, " ".join(found.words), found)
             for name, listed in zip(pools, lists, strict=True)
