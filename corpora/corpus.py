@@ -1,10 +1,11 @@
 """Raw text to normalised words, as integer arrays."""
 
 from array import array
-from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,9 +16,21 @@ from corpora.reading.in_memory import Source
 from corpora.reading.lines import TextBlock
 from corpora.reserved import RESERVED, UNKNOWN, UNKNOWN_ID
 from corpora.support.errors import InputError
+from corpora.support.memory.limit import check_memory
 from corpora.tokens import Ids, Offsets, TokenText, run_positions
 
 MAX_WORD_CHARACTERS = 1_000
+_FEW_CHUNKS, _BYTES_PER_CHUNK = 1_000_000, 300
+_CHUNKER_UNKNOWN_ID = 1
+_ID_SHIFT = len(RESERVED) - _CHUNKER_UNKNOWN_ID - 1
+
+
+class RawChunks(NamedTuple):
+    """Distinct space-separated chunks, one on each line, before and after normalising."""
+
+    written: str
+    normalized: str
+    counts: Offsets
 
 
 @dataclass(frozen=True)
@@ -25,10 +38,9 @@ class Corpus:
     """Normalised text with one sentence for each line read, empty ones included."""
 
     lines: TokenText
-    raw_counts: Counter[str]
-    """How often each space-separated chunk occurred before normalising."""
+    chunks: Sequence[RawChunks]
 
-    @property
+    @cached_property
     def sentences(self) -> TokenText:
         """The lines that hold a word."""
         filled = np.append(True, self.lines.lengths > 0)
@@ -44,7 +56,7 @@ class ChunkNormalizer:
         self._word_numbers.number(UNKNOWN)
         self.normalized = ["", UNKNOWN]
         """The word that each id stands for; the first entry is the line end."""
-        self._chunk_lines: list[str] = []
+        self._chunk_lines: list[tuple[str, str, slice]] = []
         self._chunk_counts = array("q", [0])
         # Chunk `i` becomes the words `_words[_offsets[i]:_offsets[i + 1]]`.
         self._words, self._offsets = array("i", [LINE_END_ID]), array("q", [0, 1])
@@ -65,16 +77,19 @@ class ChunkNormalizer:
             self._refuse_long_word(block, ids, known)
         return ids
 
-    def raw_counts(self) -> Counter[str]:
-        """How often each chunk has occurred."""
-        chunks = "".join(self._chunk_lines).split("\n")[:-1]
-        return Counter(dict(zip(chunks, self._chunk_counts[1:], strict=True)))
+    def chunks(self) -> list[RawChunks]:
+        """The chunks that were new in each block, with how often they have occurred since."""
+        counts = np.array(self._chunk_counts, np.int64)
+        return [RawChunks(before, after, counts[ids]) for before, after, ids in self._chunk_lines]
 
     def _add_chunks(self, lines: str) -> None:
-        ids, new_words = self._word_numbers.number(self._normalizer.normalize(lines))
+        if len(self._chunk_numbers) > _FEW_CHUNKS:
+            check_memory(_BYTES_PER_CHUNK * len(self._chunk_numbers), "the words read so far")
+        normalized = self._normalizer.normalize(lines)
+        ids, new_words = self._word_numbers.number(normalized)
         self.normalized += new_words.split("\n")[:-1]
-        self._chunk_lines.append(lines)
-        ends = _words_before_line_ends(ids) + len(self._words)
+        ends, first = _words_before_line_ends(ids) + len(self._words), len(self._chunk_counts)
+        self._chunk_lines.append((lines, normalized, slice(first, first + len(ends))))
         self._chunk_counts.frombytes(np.zeros_like(ends).tobytes())
         self._offsets.frombytes(ends.tobytes())
         self._words.frombytes(ids[ids != LINE_END_ID].tobytes())
@@ -107,13 +122,16 @@ def check_word_lengths(words: str, path: Source, line: int) -> None:
 def normalize_blocks(blocks: Iterable[TextBlock], normalizer: Normalizer) -> Corpus:
     """Normalise and number a stream of text."""
     chunker = ChunkNormalizer(normalizer)
-    ids = np.concatenate([np.empty(0, np.int32), *map(chunker.number, blocks)])
-    words = chunker.normalized[2:]
-    renumbered = np.arange(1, len(RESERVED) + len(words), dtype=np.int32)
-    renumbered[chunker.normalized.index(UNKNOWN)] = UNKNOWN_ID
-    offsets = np.append(0, _words_before_line_ends(ids))
-    text = TokenText([*RESERVED, *words], renumbered[ids[ids != LINE_END_ID]], offsets)
-    return Corpus(text, chunker.raw_counts())
+
+    def numbered() -> Iterator[TokenText]:
+        for ids in map(chunker.number, blocks):
+            words = ids[ids != LINE_END_ID]
+            words = np.where(words == _CHUNKER_UNKNOWN_ID, UNKNOWN_ID, words + _ID_SHIFT)
+            yield TokenText((), words, np.append(0, _words_before_line_ends(ids)))
+
+    text = TokenText.of_blocks((), numbered())
+    vocabulary = [*RESERVED, *chunker.normalized[_CHUNKER_UNKNOWN_ID + 1 :]]
+    return Corpus(TokenText(vocabulary, text.ids, text.offsets), chunker.chunks())
 
 
 def normalize_lines(lines: Iterable[str], normalizer: Normalizer) -> TokenText:
@@ -129,9 +147,14 @@ def read_corpus(
     paths = list(paths)
     blocks = (block for path in paths for block in read_text(path, text_format or TextFormat()))
     corpus = normalize_blocks(blocks, normalizer)
-    if not len(corpus.lines.ids):
+    check_has_words(len(corpus.lines.ids), paths)
+    return corpus
+
+
+def check_has_words(words: int, paths: Iterable[object]) -> None:
+    """Refuse files that together hold no word."""
+    if not words:
         raise InputError(
             "is empty: it holds no words; give a text with one sentence on each line",
             ", ".join(map(str, paths)),
         )
-    return corpus

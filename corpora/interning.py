@@ -42,6 +42,9 @@ class TokenNumbers:
         self._count = 0
         self.number("\n")
 
+    def __len__(self) -> int:
+        return self._count
+
     def number(self, text: str) -> tuple[Ids, str]:
         """The id of each token and line end, and the tokens not met before, one on each line."""
         data = text.encode(errors="surrogatepass").translate(_TO_SPACES).replace(b"\n", b" \n ")

@@ -1,16 +1,23 @@
-"""Repeatable dev and test splits, and the overlap between two texts."""
+"""Repeatable dev and test splits, samples, and the overlap between two texts."""
 
 from hashlib import blake2b
+from itertools import compress, pairwise
 
 import numpy as np
+from numpy.typing import NDArray
 
 from corpora.interning import Hashes, scramble
 from corpora.support.errors import InputError
-from corpora.tokens import TokenText
+from corpora.support.memory.disk_arrays import array_blocks
+from corpora.tokens import TokenText, offsets_of
 
 MIN_DISTINCT_SENTENCES = 3
 _USUAL_SHARE, _LARGEST_SHARE = 0.05, 0.1
 _FLOOR, _CAP = 100, 10_000
+_STRETCHES = 64
+_CACHED_TOKENS = 1 << 16
+
+Mask = NDArray[np.bool_]
 
 
 def hold_out(
@@ -23,8 +30,18 @@ def hold_out(
     """
     if not (dev or test):
         return text, None, None
-    hashes = scramble(sentence_hashes(text) ^ np.frombuffer(_digest(str(seed)), "<u8"))
-    _, kind_of_sentence, copies = np.unique(hashes, return_inverse=True, return_counts=True)
+    in_dev, in_test = held_out_sentences(sentence_hashes(text), dev, test, seed)
+    return (
+        text.select(~(in_dev | in_test)),
+        text.select(in_dev) if dev else None,
+        text.select(in_test) if test else None,
+    )
+
+
+def held_out_sentences(hashes: Hashes, dev: bool, test: bool, seed: int) -> tuple[Mask, Mask]:
+    """Which sentences `hold_out` takes for dev, and which for test."""
+    hashes = scramble(hashes ^ np.frombuffer(_digest(str(seed)), "<u8"))
+    kinds, copies = np.unique(hashes, return_counts=True)
     if len(copies) < MIN_DISTINCT_SENTENCES:
         raise InputError(
             f"holding out dev and test text takes at least {MIN_DISTINCT_SENTENCES} different "
@@ -34,39 +51,59 @@ def hold_out(
     size = _held_out_size(len(copies))
     # A sentence so common that it would swamp a held-out part is taken last.
     order = np.argsort(copies > np.median(copies) * (1 + size * _USUAL_SHARE), kind="stable")
-    in_test = np.isin(kind_of_sentence, order[:size]) & test
-    in_dev = np.isin(kind_of_sentence, order[size : 2 * size]) & dev
-    return (
-        text.select(~(in_dev | in_test)),
-        text.select(in_dev) if dev else None,
-        text.select(in_test) if test else None,
-    )
+    return among(hashes, kinds[order[size : 2 * size]]) & dev, among(
+        hashes, kinds[order[:size]]
+    ) & test
+
+
+def among(hashes: Hashes, few: Hashes) -> Mask:
+    """Which of many hashes are among a few, of which there is at least one."""
+    few = np.sort(few)
+    found = [few.take(few.searchsorted(part), mode="clip") == part for part in array_blocks(hashes)]
+    return np.concatenate([np.zeros(0, np.bool_), *found])
 
 
 def consecutive(text: TokenText, sizes: list[int]) -> list[TokenText]:
     """Part a text into runs of so many sentences."""
-    ends = np.cumsum(sizes)
-    return [text.select(np.arange(end - size, end)) for size, end in zip(sizes, ends, strict=True)]
+    return [text.part(first, end) for first, end in pairwise(offsets_of(sizes).tolist())]
 
 
-def shared_fraction(train: TokenText, test: TokenText) -> float:
+def shared_fraction(train: Hashes, test: Hashes) -> float:
     """The share of test sentences that are also in train, 0 to 1."""
-    if not len(test):
-        return 0.0
-    shared = np.isin(sentence_hashes(test), sentence_hashes(train))
-    return float(shared.mean())
+    return float(np.isin(test, train[among(train, test)]).mean()) if len(test) else 0.0
+
+
+def in_stretches(text: TokenText, share: float, stretches: int = _STRETCHES) -> Mask:
+    """Which sentences make up about this share of the tokens, in evenly spread stretches.
+
+    Neighbouring sentences are more alike than new text is, so they stay together.
+    """
+    tokens = max(len(text.ids), 1)
+    places = (starts * stretches / tokens % 1 for starts in array_blocks(text.offsets[:-1]))
+    return np.concatenate([np.zeros(0, np.bool_), *(place < share for place in places)])
+
+
+def sample_of(text: TokenText, tokens: float) -> TokenText:
+    """About so many tokens of a text."""
+    return (
+        text if len(text.ids) <= tokens else text.select(in_stretches(text, tokens / len(text.ids)))
+    )
 
 
 def sentence_hashes(text: TokenText) -> Hashes:
     """A 64-bit hash of each sentence's words, the same in any vocabulary and on any machine."""
-    used = np.flatnonzero(text.counts())
+    is_used = text.counts() > 0
     word_hashes = np.zeros(len(text.vocabulary), np.uint64)
-    digests = b"".join([_digest(text.vocabulary[word]) for word in used.tolist()])
-    word_hashes[used] = np.frombuffer(digests, "<u8")
-    positions = np.arange(len(text.ids)) - np.repeat(text.offsets[:-1], text.lengths)
-    sums = np.zeros(len(text.ids) + 1, np.uint64)
-    np.cumsum(scramble(word_hashes[text.ids] + positions.view(np.uint64)), out=sums[1:])
-    return np.diff(sums[text.offsets])
+    digests = b"".join(map(_digest, compress(text.vocabulary, is_used.tolist())))
+    word_hashes[is_used] = np.frombuffer(digests, "<u8")
+
+    def hashed(block: TokenText) -> Hashes:
+        positions = np.arange(len(block.ids)) - np.repeat(block.offsets[:-1], block.lengths)
+        sums = np.zeros(len(block.ids) + 1, np.uint64)
+        np.cumsum(scramble(word_hashes.take(block.ids) + positions.view(np.uint64)), out=sums[1:])
+        return np.diff(sums[block.offsets])
+
+    return np.concatenate(list(map(hashed, text.blocks(_CACHED_TOKENS))))
 
 
 def _held_out_size(distinct: int) -> int:

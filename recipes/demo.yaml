@@ -17,4 +17,4 @@ models:
     order: 4
   - type: lstm
     size: small
-    only: morfessor-0.3
+    only: morfessor-0.3_left

@@ -7,8 +7,11 @@ segmenters:
     grammar: kannada
     grow: true
     vocab_size: [500, 2000]
-    neural:
-      forms: 10000
+    neural: # half the time of the default network, and cuts that are as good for this grammar
+      width: 64
+      decoder_width: 64
+      layers: 2
+      dropout: 0
   - type: morfessor
     vocab_size: [500, 2000]
   - type: fitted

@@ -1,15 +1,16 @@
 """Graphemes: the places where a word may be cut."""
 
-import re
-from collections.abc import Callable, Iterable, Sequence
-from itertools import accumulate, compress
+from collections.abc import Iterable, Sequence
+from itertools import accumulate
 
 import numpy as np
 import regex
 from numpy.typing import NDArray
 
 from corpora.inspection.characters import code_points
-from corpora.tokens import offsets_of
+from corpora.tokens import Ids, Offsets, offsets_of, run_positions
+
+Flags = NDArray[np.bool_]
 
 LETTERS_OF_SEVERAL_CHARACTERS = {
     ("hu", "hun"): "cs dz dzs gy ly ny sz ty zs",
@@ -25,7 +26,11 @@ _VOWEL_SIGN = r"\p{Indic_Syllabic_Category=Vowel_Dependent}"
 _MARK = r"[\p{Grapheme_Cluster_Break=Extend}\p{Grapheme_Cluster_Break=SpacingMark}\u200d]"
 _CLUSTER_PARTS = regex.compile(f"(?s).(?:(?!{_VOWEL_SIGN}).)*").findall
 _HAS_VOWEL_SIGN = regex.compile(_VOWEL_SIGN).search
-_MAY_JOIN = r"\P{Grapheme_Cluster_Break=Other}"
+_IS_MARK = regex.compile(_MARK).match
+_MAY_JOIN = regex.compile(r"\P{Grapheme_Cluster_Break=Other}").match
+# Bits for a character: it joins the one before it, it starts a grapheme all the same, and its word
+# needs the regular expression.
+_JOINS, _STARTS, _SPECIAL = 1, 2, 4
 
 
 class Graphemes:
@@ -39,13 +44,11 @@ class Graphemes:
         self.letters = sorted(letters, key=lambda letter: (-len(letter), letter))
         several = "|".join(map(regex.escape, self.letters))
         self._clusters = regex.compile(f"(?i:{several}){_MARK}*|\\X" if several else r"\X").findall
-        # A plain word has nothing that joins a cluster, and its letters are in lower case. A
-        # search for literals is then enough, and far quicker.
         lower = [letter.lower() for letter in self.letters]
-        self._around_letters = re.compile(f"({'|'.join(map(re.escape, lower))})").split
+        self._plain_letters = [code_points(letter) for letter in lower if len(letter) > 1]
         any_case, lower_case = (regex.escape("".join(each)) for each in (self.letters, lower))
-        other_case = f"|(?![{lower_case}])(?i:[{any_case}])" if several else ""
-        self._is_not_plain = regex.compile(_MAY_JOIN + other_case).search
+        other_case = f"(?![{lower_case}])(?i:[{any_case}])" if several else "(?!)"
+        self._is_other_case = regex.compile(other_case).match
 
     def split(self, word: str) -> list[str]:
         """The graphemes of a word."""
@@ -58,39 +61,71 @@ class Graphemes:
         """The character offsets inside a word at which a cut is allowed."""
         return tuple(accumulate(map(len, self.split(word))))[:-1]
 
-    def starts(self, words: Sequence[str]) -> NDArray[np.bool_]:
+    def starts(self, words: Sequence[str]) -> Flags:
         """For each character of `"".join(words)`, whether a grapheme starts there."""
-        codes = code_points("".join(words))
         lengths = np.fromiter(map(len, words), np.int64, len(words))
-        special = np.flatnonzero(_matching(self._is_not_plain, codes))
-        clustered = np.diff(np.searchsorted(special, offsets_of(lengths))) > 0
-        in_clustered = np.repeat(clustered, lengths)
-        starts = np.ones(len(codes), np.bool_)
-        if self.letters:
-            pieces = self._around_letters("\0".join(compress(words, (~clustered).tolist())))
-            is_letter = np.arange(len(pieces)) % 2 == 1
-            starts[~in_clustered] = _piece_starts(pieces, is_letter, lengths[~clustered])
-        if clustered.any():
-            pieces = self._clusters("\0".join(compress(words, clustered.tolist())))
-            starts[in_clustered] = _piece_starts(pieces, True, lengths[clustered])
-            starts |= _matching(_HAS_VOWEL_SIGN, codes)
+        return self.starts_in(code_points("".join(words)), offsets_of(lengths))
+
+    def starts_in(self, codes: Ids, offsets: Offsets) -> Flags:
+        """The same, for word `i` as `codes[offsets[i]:offsets[i + 1]]`."""
+        bits = self._bits_of(codes)
+        starts = np.append(bits & _JOINS == 0, True)
+        starts[offsets] = True
+        starts = starts[:-1]
+        bits[self._join_plain_letters(codes, offsets, starts)] |= _SPECIAL
+        # Most words are done by now, and the regular expression takes many times as long.
+        special = offsets.searchsorted(np.flatnonzero(bits >= _SPECIAL), "right") - 1
+        special = special[np.diff(special, prepend=-1) > 0]
+        if len(special):
+            lengths = offsets[special + 1] - offsets[special]
+            places = run_positions(offsets[special], lengths)
+            starts[places] = self._cluster_starts(codes[places], offsets_of(lengths))
+        starts |= bits & _STARTS != 0
         return starts
 
+    def _bits_of(self, codes: Ids) -> NDArray[np.uint8]:
+        """Look at each distinct character once."""
+        bits = np.zeros(codes.max(initial=0) + 1, np.uint8)
+        bits[codes] = 1
+        present = np.flatnonzero(bits)
+        bits[present] = [self._bits(chr(code)) for code in present.tolist()]
+        return bits[codes]
 
-def _matching(search: Callable[[str], object], codes: NDArray[np.int32]) -> NDArray[np.bool_]:
-    """Which characters match, trying each distinct one once."""
-    matches = np.zeros(codes.max(initial=0) + 1, np.bool_)
-    matches[codes] = True
-    present = np.flatnonzero(matches)
-    matches[present] = [bool(search(chr(code))) for code in present.tolist()]
-    return matches[codes]
+    def _bits(self, character: str) -> int:
+        bits = _STARTS if _HAS_VOWEL_SIGN(character) else 0
+        if self._is_other_case(character):
+            return bits | _SPECIAL
+        if not _MAY_JOIN(character):
+            return bits
+        # A virama may tie two consonants together, and a joiner two pictures.
+        ties = any(len(self._clusters(base + character + base)) == 1 for base in "क👩")
+        is_plain = _IS_MARK(character) and not ties and character not in "".join(self.letters)
+        return bits | (_JOINS if is_plain else _SPECIAL)
 
+    def _join_plain_letters(self, codes: Ids, offsets: Offsets, starts: Flags) -> Offsets:
+        """Clear `starts` inside each letter. Gives the places where two cross, as in `szs`."""
+        if not self._plain_letters:
+            return np.empty(0, np.int64)
+        word_starts = np.zeros(len(codes) + 1, np.bool_)
+        word_starts[offsets] = True
+        sizes = np.zeros(len(codes), np.int8)
+        for letter in reversed(self._plain_letters):
+            places = np.flatnonzero((codes[:-1] == letter[0]) & (codes[1:] == letter[1]))
+            for step, code in enumerate(letter[1:], 1):
+                places = places[~word_starts[places + step]]
+                places = places[codes[places + step] == code]
+            sizes[places] = len(letter)
+        places = np.flatnonzero(sizes)
+        ends = places + sizes[places]
+        for step in range(1, sizes.max(initial=0)):
+            starts[places[places + step < ends] + step] = False
+        reached = np.maximum.accumulate(ends)[:-1]
+        return places[1:][(places[1:] < reached) & (ends[1:] > reached)]
 
-def _piece_starts(
-    pieces: list[str], whole: NDArray[np.bool_] | bool, word_lengths: NDArray[np.int64]
-) -> NDArray[np.bool_]:
-    """Grapheme starts in words joined by NUL. A piece that is not `whole` has one a character."""
-    lengths = np.fromiter(map(len, pieces), np.int64, len(pieces))
-    starts = np.repeat(~np.broadcast_to(whole, len(pieces)), lengths)
-    starts[offsets_of(lengths)[:-1][lengths > 0]] = True
-    return np.delete(starts, offsets_of(word_lengths + 1)[1:-1] - 1)
+    def _cluster_starts(self, codes: Ids, offsets: Offsets) -> Flags:
+        # No cluster goes on over a NUL.
+        text = str(np.insert(codes, offsets[1:-1], 0).data, "utf-32-le", "surrogatepass")
+        clusters = self._clusters(text)
+        starts = np.zeros(len(text), np.bool_)
+        starts[offsets_of(np.fromiter(map(len, clusters), np.int64, len(clusters)))[:-1]] = True
+        return np.delete(starts, offsets[1:-1] + np.arange(len(offsets) - 2))

@@ -3,16 +3,31 @@
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import chain, islice
 from pathlib import Path
 from typing import Annotated, ClassVar
 
+import numpy as np
+from numpy.typing import NDArray
 from pydantic import Field, PositiveInt
 
 from corpora.normalize import Normalizer
+from corpora.support.memory.limit import check_memory
 from corpora.support.settings import Settings
-from corpora.tokens import TokenText
+from corpora.support.training.settings import TrainingSettings
+from corpora.tokens import TokenText, offsets_of
 from segmentation.graphemes import Graphemes
 from segmentation.units.marking import Style
+from segmentation.word_types import WordTypes
+
+LEARNED_WORD_TYPES = 1_000_000
+"""The rarer words of a larger text are only cut. They would cost much and teach little."""
+_LEARNED_RUNNING_WORDS = 10_000_000
+_STRETCH_WORDS = 1 << 16
+_BATCH_WORDS = 1 << 14
+"""A network's hypotheses take kilobytes a word."""
+_NETWORK_BYTES = 500 << 20
+_CHOOSING_BYTES, _COUNT_BYTES = 32, 8
 
 Cuts = tuple[int, ...]
 """Rising character offsets inside a word: `(3, 5)` cuts `házakban` into `ház ak ban`.
@@ -35,15 +50,17 @@ class TrainingWords:
     """What a method may learn from. All of it is normalised."""
 
     counts: Mapping[str, int]
-    """Empty when a supervised method is trained from its annotations alone."""
+    """The commonest words. Empty when a supervised method learns from its annotations alone."""
     graphemes: Graphemes
     normalizer: Normalizer
     """For words in the method's own files, such as annotations."""
     text: TokenText | None = None
-    """The running text, unless the input was a list of word counts."""
+    """The running text, or a sample of a long one. `None` for a list of word counts."""
     seed: int = 0
     checkpoints: Path | None = None
     """A folder that outlives a killed run, for methods that can resume."""
+    start: "Segmenter | None" = None
+    """What `starts_from` names, if a run has trained it. The result is the same without it."""
 
 
 class Segmenter(ABC):
@@ -52,6 +69,19 @@ class Segmenter(ABC):
     @abstractmethod
     def cuts(self, words: Sequence[str]) -> list[Cuts]:
         """Cut word types at grapheme boundaries, each alike whatever else is in the batch."""
+
+    def cut_mask(self, words: Sequence[str]) -> NDArray[np.bool_]:
+        """For each character of `"".join(words)`, whether `cuts` has a cut before it.
+
+        A method that works on arrays can give this without making a tuple for each word.
+        """
+        batches = (words[at : at + _BATCH_WORDS] for at in range(0, len(words), _BATCH_WORDS))
+        cuts = list(chain.from_iterable(map(self.cuts, batches)))
+        offsets = offsets_of(np.fromiter(map(len, words), np.int64, len(words)))
+        starts = np.repeat(offsets[:-1], np.fromiter(map(len, cuts), np.int64, len(cuts)))
+        mask = np.zeros(offsets[-1], np.bool_)
+        mask[starts + np.fromiter(chain.from_iterable(cuts), np.int64, len(starts))] = True
+        return mask
 
     @abstractmethod
     def save(self, folder: Path) -> None:
@@ -83,6 +113,8 @@ class SegmenterSettings(Settings, ABC):
     """The setting that the INPUT of `segmenter train` fills if it is not given otherwise."""
     needs_text: ClassVar[bool] = True
     """False for a method that can be built from its settings alone."""
+    bytes_a_word_type: ClassVar[int] = 700
+    """The memory that training takes for each word that it learns from."""
 
     @property
     def default_style(self) -> Style:
@@ -92,6 +124,43 @@ class SegmenterSettings(Settings, ABC):
     def needs_case(self) -> bool:
         """Whether capitals may be letters of their own, so that text is not lowered unasked."""
         return False
+
+    def starts_from(self) -> "SegmenterSettings | None":
+        """Another segmenter that holds work which several settings of this one can share."""
+        return None
+
+    def learned_types(self, word_types: int) -> int:
+        """How many of the commonest words of a text the method learns from."""
+        return min(word_types, LEARNED_WORD_TYPES)
+
+    def has_network(self) -> bool:
+        """Whether the method runs torch."""
+        return isinstance(self, TrainingSettings)
+
+    def fixed_bytes(self) -> int:
+        """The memory that the method takes however few the words are."""
+        return _NETWORK_BYTES * self.has_network()
+
+    def training_bytes(self, word_types: int) -> int:
+        """The memory that it takes to choose among so many words, and to learn from them."""
+        learning = self.fixed_bytes() + self.bytes_a_word_type * self.learned_types(word_types)
+        return max(learning, _CHOOSING_BYTES * word_types) + _COUNT_BYTES * word_types
+
+    def words_to_learn(
+        self, types: WordTypes, text: TokenText | None
+    ) -> tuple[dict[str, int], TokenText | None]:
+        """`TrainingWords.counts` and `text`, within bounds however long the text is."""
+        learned = self.learned_types(len(types))
+        check_memory(
+            self.training_bytes(len(types)),
+            f"training a {self.type} segmenter on {len(types):,} distinct words",
+            "limit it with `vocab_size`" if learned > LEARNED_WORD_TYPES else "",
+        )
+        if text is not None and len(text.ids) > _LEARNED_RUNNING_WORDS:
+            step = -(-len(text.ids) // _LEARNED_RUNNING_WORDS)
+            stretches = islice(text.blocks(_STRETCH_WORDS), 0, None, step)
+            text = TokenText.of_blocks(text.vocabulary, stretches)
+        return types.commonest(learned), text
 
     @abstractmethod
     def train(self, words: TrainingWords) -> Segmenter:

@@ -9,7 +9,7 @@ from hypothesis import settings
 
 from lm_builder.pipeline.recipe.starter import write_example_texts
 
-# Test processes share the cores, and torch threads that spin would starve the others.
+# Test processes share the cores, and some tests run torch without our watch on its spinning.
 os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
 # A background job ignores Ctrl-C and passes that on to the processes that tests interrupt.
 signal.signal(signal.SIGINT, signal.default_int_handler)
@@ -64,6 +64,21 @@ def cli():
         assert "Traceback" not in result.stderr, result.stderr
         assert result.returncode == status, result.stderr
         return result
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def torchrun():
+    """Runs a script or `-m module` as two processes that talk over the loopback interface."""
+    launch = [sys.executable, "-m", "torch.distributed.run", "--nproc-per-node=2"]
+    loopback = ["--rdzv-backend=c10d", "--rdzv-endpoint=127.0.0.1:0", "--local-addr=127.0.0.1"]
+    interface = "lo0" if sys.platform == "darwin" else "lo"
+    environment = os.environ | {"GLOO_SOCKET_IFNAME": interface, "LM_BUILDER_THREADS": "1"}
+
+    def run(*arguments, cwd=None):
+        command = [*launch, *loopback, *arguments]
+        subprocess.run(command, env=environment, cwd=cwd, check=True, timeout=600)
 
     return run
 

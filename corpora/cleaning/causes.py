@@ -79,6 +79,19 @@ class Tally:
             merged = self.examples.get(cause, {}) | examples
             self.examples[cause] = dict(list(merged.items())[:_EXAMPLES])
 
+    def stored(self) -> Any:
+        """All of it, for JSON."""
+        causes = {cause.name: [self.words[cause], shown] for cause, shown in self.examples.items()}
+        return [self.words_in, self.words_out, self.gaps, self.sentences, causes, self.notes]
+
+    @classmethod
+    def restored(cls, stored: Any) -> "Tally":
+        """The reverse of `stored`."""
+        words_in, words_out, gaps, sentences, causes, notes = stored
+        words = Counter({Cause[name]: count for name, (count, _) in causes.items()})
+        examples = {Cause[name]: shown for name, (_, shown) in causes.items()}
+        return cls(words_in, words_out, gaps, sentences, words, examples, notes)
+
     def as_dict(self) -> dict[str, Any]:
         """The report, for JSON."""
         lost = sum(n for cause, n in self.words.items() if cause.value[0] in ("gap", "dropped"))

@@ -18,6 +18,7 @@ from corpora.cleaning.steps.other_languages import LanguageFilter
 from corpora.cleaning.steps.sentences import is_punctuated, split_sentences, unwrap
 from corpora.interning import Hashes
 from corpora.normalize import Normalizer
+from corpora.reading.text_parts import Record
 from corpora.reserved import UNKNOWN
 from corpora.tokens import Offsets
 
@@ -50,6 +51,19 @@ class CleanPassage:
     is_heading: NDArray[np.bool_]
     """Lines with no stop among sentences that have one. Their repeats are boilerplate."""
     tally: Tally
+
+    def as_record(self) -> Record:
+        """The form in which it waits on disk."""
+        arrays = (self.lengths, self.keys, self.is_heading)
+        about = [*(array.tolist() for array in arrays), self.tally.stored()]
+        return "\n".join([*self.sentences, ""]), about
+
+    @classmethod
+    def of_record(cls, record: Record) -> "CleanPassage":
+        """The reverse of `as_record`."""
+        text, (lengths, keys, is_heading, tally) = record
+        arrays = np.array(lengths, np.int64), np.array(keys, np.uint64), np.array(is_heading, bool)
+        return cls(text.split("\n")[:-1], *arrays, Tally.restored(tally))
 
 
 class PassageCleaner:

@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from corpora.interning import Hashes, scramble
+from corpora.support.memory.disk_arrays import array_blocks
 from corpora.tokens import Offsets
 
 LONG_SENTENCE_WORDS = 5
@@ -26,7 +27,8 @@ def passage_keys(hashes: Hashes, lengths: Offsets) -> Hashes:
 
 def copied_passages(hashes: Hashes, lengths: Offsets) -> NDArray[np.bool_]:
     """The sentences that are copies of earlier ones."""
-    return SeenKeys().repeats(passage_keys(hashes, lengths))
+    seen, keys = SeenKeys(), passage_keys(hashes, lengths)
+    return np.concatenate([np.zeros(0, np.bool_), *map(seen.repeats, array_blocks(keys))])
 
 
 def beyond_one_copy(hashes: Hashes, lengths: Offsets) -> NDArray[np.bool_]:
@@ -34,15 +36,13 @@ def beyond_one_copy(hashes: Hashes, lengths: Offsets) -> NDArray[np.bool_]:
 
     The usual long sentence tells how many times, and each sentence keeps that share of its count.
     """
-    _, first, kinds, counts = np.unique(
-        hashes, return_index=True, return_inverse=True, return_counts=True
-    )
-    of_long = counts[lengths[first] >= LONG_SENTENCE_WORDS]
+    of_long = np.unique(hashes[lengths >= LONG_SENTENCE_WORDS], return_counts=True)[1]
     copies = int(np.median(of_long)) if len(of_long) else 1
-    order = np.argsort(kinds, kind="stable")
-    earlier = np.empty(len(hashes), np.int64)
-    earlier[order] = np.arange(len(hashes)) - np.repeat(np.cumsum(counts) - counts, counts)
-    surplus: NDArray[np.bool_] = earlier * copies >= counts[kinds]
+    surplus = np.zeros(len(hashes), np.bool_)
+    if copies > 1:
+        order, counts = np.argsort(hashes, kind="stable"), np.unique(hashes, return_counts=True)[1]
+        first_surplus = np.cumsum(counts) - counts + -(-counts // copies)
+        surplus[order] = np.arange(len(hashes)) >= np.repeat(first_surplus, counts)
     return surplus
 
 

@@ -16,7 +16,8 @@ from corpora.cleaning.causes import Cause, Tally
 from corpora.reading.lines import read_blocks
 from corpora.reserved import RESERVED
 from corpora.support.files import unfinished
-from corpora.tokens import Floats, TokenText
+from corpora.tokens import Floats, Offsets, TokenText
+from corpora.word_list import WordList
 
 _FIRST_LETTERS, _LATER_LETTERS = 4, 3
 _BUCKETS = 1 << 21
@@ -28,19 +29,27 @@ class Likeness:
     """Give it all of the text to choose from, with `count`, before asking for `scores`."""
 
     def __init__(self, in_domain: TokenText):
-        self._in_domain = np.bincount(_hashed(in_domain).ids, minlength=_BUCKETS)
-        self._pool = np.zeros(_BUCKETS, np.int64)
+        self._in_domain, self._pool = np.zeros((2, _BUCKETS))
+        _count(in_domain, self._in_domain)
 
     def count(self, words: TokenText) -> None:
         """Take in a part of the text to choose from."""
-        self._pool += np.bincount(_hashed(words).ids, minlength=_BUCKETS)
+        _count(words, self._pool)
 
     def scores(self, words: TokenText) -> Floats:
         """One for each sentence; higher is more like the domain."""
-        pieces = _hashed(words)
-        expected = self._pool[pieces.ids] * (self._in_domain.sum() / self._pool.sum())
-        gains = np.log((self._in_domain[pieces.ids] + _ADDED_COUNT) / (expected + _ADDED_COUNT))
-        return pieces.sum_by_sentence(gains) / (pieces.lengths + 1)
+        gains, pieces = np.zeros((2, len(words.vocabulary)))
+        scale = self._in_domain.sum() / self._pool.sum()
+        for used, table in _hashed_pieces(words.vocabulary, words.counts()):
+            expected = self._pool[table.ids] * scale
+            ratios = (self._in_domain[table.ids] + _ADDED_COUNT) / (expected + _ADDED_COUNT)
+            gains[used], pieces[used] = table.sum_by_sentence(np.log(ratios)), table.lengths
+        return np.concatenate(
+            [
+                part.sum_by_sentence(gains[part.ids]) / (part.sum_by_sentence(pieces[part.ids]) + 1)
+                for part in words.blocks()
+            ]
+        )
 
 
 def in_pieces(words: TokenText) -> TokenText:
@@ -91,10 +100,22 @@ def _pieces(word: str) -> Sequence[str]:
     return [f" {word[:_FIRST_LETTERS]}", *(word[at : at + _LATER_LETTERS] for at in starts)]
 
 
-def _hashed(words: TokenText) -> TokenText:
-    pieces = in_pieces(words)
-    buckets = np.array([crc32(piece.encode()) % _BUCKETS for piece in pieces.vocabulary], np.int32)
-    return TokenText((), buckets[pieces.ids], pieces.offsets)
+def _count(words: TokenText, totals: Floats) -> None:
+    counts = words.counts()
+    for used, table in _hashed_pieces(words.vocabulary, counts):
+        np.add.at(totals, table.ids, np.repeat(counts[used].astype(np.float64), table.lengths))
+
+
+def _hashed_pieces(
+    vocabulary: Sequence[str], counts: Offsets
+) -> Iterator[tuple[Offsets, TokenText]]:
+    """Blocks of the words that occur, each word with the buckets of its pieces."""
+    used = np.flatnonzero(counts)
+    words = WordList.of(vocabulary).take(used)
+    for block in words.blocks():
+        pieces = TokenText.from_sentences(map(_pieces, words[block]))
+        buckets = [crc32(piece.encode()) % _BUCKETS for piece in pieces.vocabulary]
+        yield used[block], TokenText((), np.array(buckets, np.int32)[pieces.ids], pieces.offsets)
 
 
 def _words(lines: Iterable[str]) -> TokenText:

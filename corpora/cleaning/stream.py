@@ -14,7 +14,7 @@ from corpora.cleaning.repeats import SeenKeys
 from corpora.cleaning.steps.markup import ends_inside_markup
 from corpora.reading.formats.sentences import TextFormat, read_text
 from corpora.reading.in_memory import Source
-from corpora.support.parallel import worker_count
+from corpora.support.cores.parallel import worker_count
 from corpora.support.progress import progress
 
 _PASSAGE_CHARACTERS = 1 << 17
@@ -33,12 +33,18 @@ def clean_text(
     sources: Iterable[Source], text_format: TextFormat, cleaning: Cleaning, tally: Tally
 ) -> Iterator[str]:
     """Stream the spoken sentences as blocks of whole lines, and count into `tally`."""
-    cleaner, seen = PassageCleaner(cleaning), SeenKeys()
-    tally.add(Tally(notes=cleaner.notes()))
-    passages = (passage for source in sources for passage in _passages(source, text_format))
-    may_be_wrapped = text_format.format in (None, "text")
+    passages = clean_passages(passages_of(sources, text_format), text_format, cleaning)
+    return without_repeats(passages, cleaning, tally)
+
+
+def without_repeats(
+    passages: Iterable[CleanPassage], cleaning: Cleaning, tally: Tally
+) -> Iterator[str]:
+    """The one part of cleaning that must see the whole text, in order."""
+    seen = SeenKeys()
+    tally.add(Tally(notes=PassageCleaner(cleaning).notes()))
     with progress("Cleaning") as bar:
-        for passage in _clean_all(passages, may_be_wrapped, cleaner, cleaning):
+        for passage in passages:
             kept = np.ones(len(passage.keys), bool)
             if not cleaning.keep_repeats:
                 kept = ~seen.repeats(passage.keys)
@@ -50,6 +56,11 @@ def clean_text(
             tally.count_output(text)
             bar.advance(status=f"{tally.words_in:,} words")
             yield text
+
+
+def passages_of(sources: Iterable[Source], text_format: TextFormat) -> Iterator[str]:
+    """The raw text in pieces that can be cleaned apart."""
+    return (passage for source in sources for passage in _passages(source, text_format))
 
 
 def _passages(source: Source, text_format: TextFormat) -> Iterator[str]:
@@ -71,9 +82,11 @@ def _passages(source: Source, text_format: TextFormat) -> Iterator[str]:
         yield pending
 
 
-def _clean_all(
-    passages: Iterator[str], may_be_wrapped: bool, cleaner: PassageCleaner, cleaning: Cleaning
+def clean_passages(
+    passages: Iterator[str], text_format: TextFormat, cleaning: Cleaning
 ) -> Iterator[CleanPassage]:
+    """Clean each passage, in order."""
+    cleaner, may_be_wrapped = PassageCleaner(cleaning), text_format.format in (None, "text")
     first = list(islice(passages, _PASSAGES_WITHOUT_WORKERS))
     passages, workers = chain(first, passages), worker_count()
     if workers == 1 or sum(map(len, first)) < _PASSAGES_WITHOUT_WORKERS * _PASSAGE_CHARACTERS // 2:

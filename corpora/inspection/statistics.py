@@ -9,11 +9,12 @@ from typing import Any
 import numpy as np
 
 from corpora.corpus import Corpus, read_corpus
-from corpora.inspection.changes import normalization_changes
+from corpora.inspection.changes import Changes
 from corpora.inspection.characters import count_characters, describe_character
 from corpora.normalize import Normalizer
 from corpora.reading.formats.sentences import TextFormat
 from corpora.splits import sentence_hashes
+from corpora.support.memory.disk_arrays import array_blocks
 from corpora.support.paths import expand_paths
 from corpora.tokens import TokenText
 
@@ -46,7 +47,7 @@ def corpus_statistics(corpus: Corpus, normalizer: Normalizer) -> dict[str, Any]:
         "vocabulary_growth": _vocabulary_growth(text),
         **_characters(text.type_counts()),
         "duplicates": _duplicates(text),
-        "normalization": normalization_changes(corpus, normalizer),
+        "normalization": Changes.of(corpus, normalizer).summary(),
     }
 
 
@@ -54,7 +55,9 @@ def _vocabulary_growth(text: TokenText) -> list[dict[str, int]]:
     """The number of word types after ever more of the text."""
     total = len(text.ids)
     first_seen = np.full(len(text.vocabulary), total)
-    np.minimum.at(first_seen, text.ids, np.arange(total))
+    start = 0
+    for ids in array_blocks(text.ids):
+        np.minimum.at(first_seen, ids, np.arange(start, start := start + len(ids)))
     steps = range(total.bit_length())
     sizes = [size for step in steps if (size := _FIRST_GROWTH_POINT * 4**step) < total]
     return [

@@ -34,11 +34,13 @@ class TextBlock(NamedTuple):
         return self.source_lines[index] if self.source_lines else self.first_line + index
 
 
-def read_blocks(path: Source, encoding: str = "utf-8") -> Iterator[TextBlock]:
+def read_blocks(
+    path: Source, encoding: str = "utf-8", block_bytes: int | None = None
+) -> Iterator[TextBlock]:
     """Stream a file, or lines in memory, in blocks of whole lines without BOM or CRLF."""
     if isinstance(path, LinesInMemory):
         return in_blocks(enumerate(path, 1), path)
-    return _file_blocks(path, encoding)
+    return _file_blocks(path, encoding, block_bytes or _BLOCK_BYTES)
 
 
 def in_blocks(sentences: Iterator[tuple[int, str]], path: Source) -> Iterator[TextBlock]:
@@ -59,13 +61,13 @@ def in_blocks(sentences: Iterator[tuple[int, str]], path: Source) -> Iterator[Te
         yield TextBlock(text, path, numbers[0], numbers)
 
 
-def _file_blocks(path: Path, encoding: str) -> Iterator[TextBlock]:
+def _file_blocks(path: Path, encoding: str, block_bytes: int) -> Iterator[TextBlock]:
     decoder = _decoder(encoding)
     pending, line = "", 1
     with open_input(path) as stream:
         while True:
             # From a pipe, take what has come, so that a dialogue line by line works.
-            data = stream.read(_BLOCK_BYTES) if stream.seekable() else stream.read1(_BLOCK_BYTES)  # type: ignore[attr-defined]
+            data = stream.read(block_bytes) if stream.seekable() else stream.read1(block_bytes)  # type: ignore[attr-defined]
             try:
                 decoded = decoder.decode(data, final=not data)
             except UnicodeError as error:
@@ -80,7 +82,9 @@ def _file_blocks(path: Path, encoding: str) -> Iterator[TextBlock]:
                 decoded += "\n"
             end = decoded.rfind("\n") + 1
             if end:
-                text, pending = (pending + decoded[:end]).replace("\r\n", "\n"), ""
+                text, pending = pending + decoded[:end], ""
+                if "\r" in text:  # One character is found far faster than two.
+                    text = text.replace("\r\n", "\n")
                 if "\r" in text and (run := _CARRIAGE_RETURN_LINES.search(text)):
                     raise _only_carriage_returns(path, line + text.count("\n", 0, run.start()))
                 yield TextBlock(text, path, line)

@@ -1,1 +1,1 @@
-"""What every layer shares: errors, files, progress, settings, stored formats, kernels, threads."""
+"""What every layer shares: errors, files, progress, settings, stored formats and resources."""

@@ -72,6 +72,10 @@ LanguageOption = Annotated[
 FormatOption = Annotated[
     str | None, typer.Option("--format", help="How the file holds its text, such as kaldi or tsv.")
 ]
+MemoryOption = Annotated[
+    str | None,
+    typer.Option("--memory", metavar="SIZE", help="The most memory to use, such as 2G."),
+]
 ColumnOption = Annotated[
     str | None, typer.Option("--column", help="The column or key that holds the text.")
 ]

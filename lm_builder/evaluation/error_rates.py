@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from rapidfuzz.distance import Levenshtein
 
 from corpora.support.errors import InputError
 from lm_builder.evaluation.alignment import CORRECT, Texts, align
@@ -90,11 +89,20 @@ def error_rates(
     """Score lists of words. `nbest` adds the oracle, `known` OOV words, `against` a paired test."""
     names = [str(number) for number in range(1, len(references) + 1)]
     other = None if against is None else ErrorAnalysis(names, references, against, known=known)
-    return rates_of(ErrorAnalysis(names, references, hypotheses, known=known), nbest, other)
+    fewest = None if nbest is None else fewest_errors(references, nbest)
+    return rates_of(ErrorAnalysis(names, references, hypotheses, known=known), fewest, other)
+
+
+def fewest_errors(references: Texts, nbest: Sequence[Texts]) -> int:
+    """The errors that are left if the best of each list is chosen."""
+    sizes = np.array(list(map(len, nbest)), np.int64)
+    repeated = [said for said, size in zip(references, sizes, strict=True) for _ in range(size)]
+    errors = word_errors(repeated, list(chain.from_iterable(nbest)))
+    return int(np.minimum.reduceat(errors, sizes.cumsum() - sizes).sum())
 
 
 def rates_of(
-    system: ErrorAnalysis, nbest: Sequence[Texts] | None = None, other: ErrorAnalysis | None = None
+    system: ErrorAnalysis, oracle_errors: int | None = None, other: ErrorAnalysis | None = None
 ) -> ErrorRates:
     """Add up the errors of a system."""
     total = system.total
@@ -109,11 +117,11 @@ def rates_of(
     return ErrorRates(
         wer=total.wer,
         wer_interval=(min(low, least), max(high, most)),
-        cer=_character_error_rate(system),
+        cer=system.character_error_rate,
         errors=total.errors,
         **total._asdict(),
         analysis=system,
-        oracle_wer=None if nbest is None else _fewest_errors(system, nbest) / total.words,
+        oracle_wer=None if oracle_errors is None else oracle_errors / total.words,
         oov_words=oov_words,
         oov_recovered=oov_recovered,
         against=None if other is None else _compare(system, other),
@@ -132,24 +140,6 @@ def _wilson_interval(errors: int, words: int) -> tuple[float, float]:
     scale = trials / words / (trials + _Z**2)
     middle = errors + _Z**2 / 2
     return max(middle - spread, 0) * scale, (middle + spread) * scale
-
-
-def _character_error_rate(system: ErrorAnalysis) -> float:
-    errors = characters = 0
-    for reference, hypothesis in zip(system.references, system.hypotheses, strict=True):
-        said = " ".join(reference)
-        errors += Levenshtein.distance(said, " ".join(hypothesis), score_hint=len(said) // 16)
-        characters += len(said)
-    return errors / characters
-
-
-def _fewest_errors(system: ErrorAnalysis, nbest: Sequence[Texts]) -> int:
-    sizes = np.array(list(map(len, nbest)))
-    repeated = [
-        said for said, size in zip(system.references, sizes, strict=True) for _ in range(size)
-    ]
-    errors = word_errors(repeated, list(chain.from_iterable(nbest)))
-    return int(np.minimum.reduceat(errors, sizes.cumsum() - sizes).sum())
 
 
 def _compare(system: ErrorAnalysis, other: ErrorAnalysis) -> Comparison:

@@ -2,9 +2,11 @@
 
 import hashlib
 import math
+from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass, replace
 from importlib.metadata import version
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -71,23 +73,45 @@ class SentenceScores:
 
     def measures(self) -> Measures:
         """Add the sentences up."""
-        scores = self.without_gaps()
-        words, sentences = int(scores.words.sum()), len(scores.words)
-        total = float(scores.log10_probability.sum())
-        return Measures(
-            words=words,
-            sentences=sentences,
-            oov_rate=float(scores.oov_words.sum()) / max(words, 1),
-            units_per_word=float(scores.units.sum()) / max(words, 1),
-            unit_perplexity=perplexity(
-                float(scores.known_log10_probability.sum()), float(scores.known_tokens.sum())
-            ),
-            log10_probability=total,
-            word_perplexity=perplexity(total, words + sentences),
-            bits_per_char=-total * math.log2(10) / max(float(scores.characters.sum()), 1),
-            gaps=int(np.sum(self.gaps)),
-            signature=self.signature,
-        )
+        return measures_of([self])
+
+    @classmethod
+    def concatenate(cls, blocks: Iterable["SentenceScores"]) -> "SentenceScores":
+        """The scores of one or more consecutive parts of a text, as one."""
+        first, *rest = blocks
+        if not rest:
+            return first
+        arrays = {
+            name: np.concatenate([getattr(block, name) for block in (first, *rest)])
+            for name in first._arrays()
+        }
+        return replace(first, **cast(Any, arrays))
+
+    def _arrays(self) -> dict[str, Floats]:
+        return {name: value for name, value in vars(self).items() if isinstance(value, np.ndarray)}
+
+
+def measures_of(blocks: Iterable[SentenceScores]) -> Measures:
+    """Add up the parts of a text, of which only one is held at a time."""
+    sums, sentences, gaps, signature = defaultdict[str, float](float), 0, 0, ""
+    for block in blocks:
+        for name, values in block.without_gaps()._arrays().items():
+            sums[name] += float(values.sum())
+        sentences, gaps = sentences + len(block.words), gaps + int(np.sum(block.gaps))
+        signature = block.signature
+    words, total = int(sums["words"]), sums["log10_probability"]
+    return Measures(
+        words=words,
+        sentences=sentences,
+        oov_rate=sums["oov_words"] / max(words, 1),
+        units_per_word=sums["units"] / max(words, 1),
+        unit_perplexity=perplexity(sums["known_log10_probability"], sums["known_tokens"]),
+        log10_probability=total,
+        word_perplexity=perplexity(total, words + sentences),
+        bits_per_char=-total * math.log2(10) / max(sums["characters"], 1),
+        gaps=gaps,
+        signature=signature,
+    )
 
 
 def signature_of(normalizer: Normalizer | None, spells_oov: bool) -> str:

@@ -1,9 +1,11 @@
 """Scoring hypotheses against references, from files or from memory."""
 
 import re
-from collections.abc import Callable, Iterable
+import sys
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import islice, product
+from operator import itemgetter
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -13,16 +15,17 @@ from corpora.reading.transcripts.reader import Source, check_format
 from corpora.reading.transcripts.utterance import Origin, TranscriptFormat, Transcripts, Utterance
 from corpora.support.errors import InputError, name_of
 from corpora.support.files import STANDARD_STREAM
+from corpora.support.memory.spool import Spool
 from corpora.support.outputs import check_output_file
 from corpora.support.progress import log
 from lm_builder.evaluation.alignment import align, sclite_cost
-from lm_builder.evaluation.error_rates import ErrorRates, rates_of, word_errors
+from lm_builder.evaluation.error_rates import ErrorRates, fewest_errors, rates_of
 from lm_builder.evaluation.errors.analysis import ErrorAnalysis
 from lm_builder.evaluation.errors.speakers import speakers_of
 from lm_builder.evaluation.errors.writing import Writing
 from lm_builder.evaluation.known_words import Vocabulary, read_known_words, word_lists_of
-from lm_builder.recognition.transcripts.pairing import pair, read_side, scored_utterances
-from lm_builder.recognition.transcripts.utterances import Words, rejoined, words_of_texts
+from lm_builder.recognition.transcripts.pairing import pair, read_side, scored
+from lm_builder.recognition.transcripts.utterances import Words, rejoined, word_lines, word_splitter
 from segmentation.units.marking import Marking
 
 if TYPE_CHECKING:
@@ -77,7 +80,7 @@ def word_error_rate(
     first = system(hypothesis)
     second = None if against is None else system(against)
     rates = replace(
-        rates_of(first.analysis, first.nbest, second.analysis if second else None),
+        rates_of(first.analysis, first.oracle_errors, second.analysis if second else None),
         missing_utterances=first.missing or None,
         normalized_wer=first.normalized_wer,
     )
@@ -93,7 +96,7 @@ def word_error_rate(
 class _System:
     origin: Origin
     analysis: ErrorAnalysis
-    nbest: list[list[Words]] | None
+    oracle_errors: int | None
     missing: int
     normalized_wer: float | None
 
@@ -111,35 +114,70 @@ class _Scorer:
     ) -> None:
         self._references, self._normalizer = references, normalizer
         self._spell = _number_speller(normalizer)
-        self._said = scored_utterances(references)
-        self._words = self._words_of(entry.text for entry in self._said)
+        self._said = scored(references).entries
+        self._names: list[str] = []
+        self._alternated: set[int] = set()
+        stated_speakers: list[str | None] = []
+
+        def texts() -> Iterator[str]:
+            for place, entry in enumerate(self._said):
+                self._names.append(entry.name)
+                stated_speakers.append(entry.speaker and sys.intern(entry.speaker))
+                if entry.alternated:
+                    self._alternated.add(place)
+                yield entry.text
+
+        self._words = _spooled(self._lines_of(texts()), normalizer)
         if not any(self._words):
             raise InputError(
                 "holds no words, so there is no error rate; give references", references.origin
             )
         self._writing = Writing(self._words)
-        self._speakers = speakers_of(self._said, speakers, encoding)
+        self._speakers = speakers_of(self._names, stated_speakers, speakers, encoding)
         self._known = read_known_words(word_lists, normalizer) if word_lists else None
 
     def system(self, hypotheses: Transcripts) -> _System:
-        lists, missing = pair(self._references, hypotheses)
-        said, heard = list(self._words), self._words_of(listed[0].text for listed in lists)
-        for place, (ours, listed) in enumerate(zip(self._said, lists, strict=True)):
-            if ours.alternated or listed[0].alternated:
-                said[place], heard[place] = self._closest(ours, listed[0], hypotheses.origin)
-        nbest = None
-        if hypotheses.layout == "nbest":
-            every = iter(self._words_of(entry.text for listed in lists for entry in listed))
-            nbest = [list(islice(every, len(listed))) for listed in lists]
-        names = [entry.name for entry in self._said]
-        analysis = ErrorAnalysis(names, said, heard, self._speakers, self._known)
-        normalized_wer = self._check_writing(analysis, hypotheses.origin)
-        return _System(hypotheses.origin, analysis, nbest, missing, normalized_wer)
+        paired = pair(self._references, self._names, hypotheses)
+        readings_taken: dict[int, Words] = {}
+        oracle_errors: list[int] = []
 
-    def _words_of(self, texts: Iterable[str]) -> list[Words]:
+        def best_lines() -> Iterator[str]:
+            first = 0
+            for lists in paired.batches():
+                heard = list(self._lines_of(listed[0].text for listed in lists))
+                for place, best in enumerate(map(itemgetter(0), lists), first):
+                    if best.alternated or place in self._alternated:
+                        ours, theirs = self._closest(self._said[place], best, hypotheses.origin)
+                        readings_taken[place], heard[place - first] = ours, " ".join(theirs)
+                if hypotheses.layout == "nbest":
+                    oracle_errors.append(self._fewest_errors(first, lists, readings_taken))
+                yield from heard
+                first += len(lists)
+
+        said, heard = self._words, _spooled(best_lines(), self._normalizer)
+        if readings_taken:
+            taken = (readings_taken.get(*numbered) for numbered in enumerate(said))
+            said = _spooled(map(" ".join, taken), self._normalizer)
+        analysis = ErrorAnalysis(self._names, said, heard, self._speakers, self._known)
+        normalized_wer = self._check_writing(analysis, hypotheses.origin)
+        fewest = sum(oracle_errors) if oracle_errors else None
+        return _System(hypotheses.origin, analysis, fewest, paired.missing, normalized_wer)
+
+    def _fewest_errors(
+        self, first: int, lists: list[list[Utterance]], taken: dict[int, Words]
+    ) -> int:
+        every = self._words_of(entry.text for listed in lists for entry in listed)
+        nbest = [list(islice(every, len(listed))) for listed in lists]
+        said = enumerate(self._words[first : first + len(lists)], first)
+        return fewest_errors([taken.get(*numbered) for numbered in said], nbest)
+
+    def _lines_of(self, texts: Iterable[str]) -> Iterator[str]:
         if spell := self._spell:
             texts = (spell(text) if _HAS_DIGIT(text) else text for text in texts)
-        return words_of_texts(texts, self._normalizer)
+        return word_lines(texts, self._normalizer)
+
+    def _words_of(self, texts: Iterable[str]) -> Iterator[Words]:
+        return map(word_splitter(self._normalizer), self._lines_of(texts))
 
     def _closest(self, said: Utterance, heard: Utterance, origin: Origin) -> tuple[Words, Words]:
         """The readings of two utterances with alternations that fit each other best."""
@@ -180,6 +218,12 @@ class _Scorer:
         return _normalized_wer(system) if mendable else None
 
 
+def _spooled(lines: Iterable[str], normalizer: "Normalizer | None") -> Spool[Words]:
+    split = word_splitter(normalizer)
+    records = (line.encode(errors="surrogatepass") for line in lines)
+    return Spool(records, lambda record: split(record.decode(errors="surrogatepass")))
+
+
 def _number_speller(normalizer: "Normalizer | None") -> Callable[[str], str] | None:
     if normalizer is None or not (language := normalizer.language):
         return None
@@ -192,7 +236,8 @@ def _normalized_wer(system: ErrorAnalysis) -> float:
     from corpora.normalize import Normalizer
 
     said, heard = (
-        words_of_texts(map(" ".join, texts), Normalizer())
+        _spooled(word_lines(map(" ".join, texts), Normalizer()), Normalizer())
         for texts in (system.references, system.hypotheses)
     )
-    return int(word_errors(said, heard).sum()) / max(sum(map(len, said)), 1)
+    total = ErrorAnalysis(system.names, said, heard).total
+    return total.errors / max(total.words, 1)

@@ -21,7 +21,7 @@ class Abilities:
     loads: str
     """The file with the model, which the decoder loads; a glob within the exported folder."""
     options: tuple[str, ...] = ()
-    """The fields of `ExportOptions` that apply, beside `tokens`."""
+    """The fields of `ExportOptions` that apply, beside `tokens` and `memory`."""
     max_order: int | None = None
     """The highest order that the decoder loads as it is usually built."""
     markings: tuple[Style, ...] = STYLES
@@ -39,7 +39,7 @@ class Abilities:
 
 
 TARGETS = {
-    "kaldi": Abilities("G.fst", ("lexicon", "phones", "silence_phone", "unk", "memory", *_WEIGHTS)),
+    "kaldi": Abilities("G.fst", ("lexicon", "phones", "silence_phone", "unk", *_WEIGHTS)),
     "flashlight": Abilities("lm.bin", ("lexicon", "lexicon_free", *_BINARY), KENLM_MAX_ORDER),
     "nemo": Abilities("lm.arpa", (), KENLM_MAX_ORDER, _PIECES, own_pieces=True),
     "icefall": Abilities("*gram.fst.txt", markings=_PIECES, own_pieces=True),

@@ -8,9 +8,11 @@ from typing import Any
 
 from corpora.support.errors import InputError
 from corpora.support.files import atomic_folder, digest_of, files_in, unfinished
+from corpora.support.memory.limit import limited_to
 from corpora.support.outputs import check_outputs
 from corpora.support.stored import Stored
 from lm_builder.export.abilities import abilities_of
+from lm_builder.export.memory import check_export
 from lm_builder.export.options import ExportOptions
 from lm_builder.models.model import Model
 from lm_builder.ngram.model import NgramModel
@@ -95,11 +97,14 @@ def loaded_bytes(model: Model, target: str, options: ExportOptions | None = None
 
 def _write(model: Model, target: str, options: ExportOptions, folder: Path) -> dict[str, Any]:
     """Fill the folder, and give the target's fields of the record."""
-    return dict(resolve_name(f"{__package__}.{_WRITERS[target]}")(model, options, folder))
+    with limited_to(options.memory):
+        if isinstance(model.language_model, NgramModel):
+            check_export(model.language_model, target, options)
+        return dict(resolve_name(f"{__package__}.{_WRITERS[target]}")(model, options, folder))
 
 
 def _check_options(target: str, options: ExportOptions) -> None:
-    accepted = ("tokens", *abilities_of(target, options.tokens).options)
+    accepted = ("tokens", "memory", *abilities_of(target, options.tokens).options)
     for option in fields(options):
         if getattr(options, option.name) != option.default and option.name not in accepted:
             raise InputError(f"{target} takes no --{option.name.replace('_', '-')}; leave it out")

@@ -145,9 +145,8 @@ def _widened(segmenter: TrainedSegmenter, counts: Mapping[str, int]) -> TrainedS
         method = WordSegmenter(list(dict.fromkeys([*method.words, *words])))
         added = Inventory.of_whole_words(words, counts)
     else:
-        letters = dict.fromkeys("".join(counts), 0)
-        added = Inventory.of_words(letters, [()] * len(letters), ())
-    inventory = Inventory({**added.counts, **segmenter.inventory.counts})
+        added = Inventory.of_characters("".join(counts))
+    inventory = segmenter.inventory.completed_by(added)
     return replace(segmenter, segmenter=method, inventory=inventory)
 
 
@@ -165,7 +164,7 @@ def _learn(
         return WordUnits(tokenizer.table(text.vocabulary, tokenizer.units), tokenizer.marking)
 
     def grown(text: TokenText, dev: TokenText | None) -> NgramModel:
-        graph = candidate_graph(encode(text), dev, old.order, budget, None)
+        graph = candidate_graph(encode(text), dev, old.order, budget)
         return model_of(graph, tokenizer.units)
 
     encode = encoder(words).as_modelled

@@ -20,5 +20,5 @@ def generate_sentences(
         # Batches double, so the first lines come soon and the later ones come cheaply.
         batch = min(max(done, _FIRST_BATCH), _LARGEST_BATCH, sentences - done)
         for sample in model.language_model.sample(batch, int(seeds.integers(2**32))):
-            yield " ".join(sample if units else model.marking.rejoin_units(sample).words)
+            yield " ".join(sample) if units else model.marking.rejoin(" ".join(sample))
         done += batch

@@ -6,11 +6,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, ClassVar
 
+from corpora.support.cores.shards import Sharded
 from corpora.support.settings import Settings
 from corpora.tokens import Floats, TokenText
 from segmentation.units.marking import Marking
 
-_BYTES_PER_UNIT_AND_ORDER = 30
+_BYTES_PER_UNIT = 180
 MAX_SAMPLED_UNITS = 10_000
 """A sampled sentence ends here at the latest."""
 
@@ -27,10 +28,8 @@ class TrainingUnits:
     sources: Mapping[str, TokenText] = field(default_factory=dict)
     """The parts of `train`, when the recipe names several corpora."""
     seed: int = 0
-    memory: int | None = None
-    """The bytes that estimation may use."""
     checkpoints: Path | None = None
-    """A folder that outlives a killed run, for models that can resume."""
+    """A folder that outlives a killed run, for shards and for models that can resume."""
     source_weights: Mapping[str, float] = field(default_factory=dict)
     """The shares that the recipe gives to some of the `sources`."""
 
@@ -88,9 +87,16 @@ class ModelSettings(Settings, ABC):
         """Models that this one is built from. Each is a cached step, shared between rows."""
         return {}
 
-    def table_bytes(self, training_units: int) -> int:
+    def table_bytes(self, training_units: int, vocabulary_size: int) -> int:
         """A guess at the memory of training, by which steps are held back under `--jobs`."""
-        return _BYTES_PER_UNIT_AND_ORDER * int(getattr(self, "order", 6)) * training_units
+        return _BYTES_PER_UNIT * training_units
+
+    def check_early(self, training_words: int) -> None:
+        """Refuse a model that will not fit memory, before its text is segmented."""
+
+    def shards(self, units: TrainingUnits) -> Sharded[Any]:
+        """Work below `units.checkpoints` that other processes may do before `train`."""
+        yield from ()
 
     @abstractmethod
     def train(self, units: TrainingUnits, parts: Mapping[str, LanguageModel]) -> LanguageModel:

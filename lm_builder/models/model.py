@@ -1,21 +1,22 @@
 """A language model with the tokenizer and the spelling model that let it score raw text."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
-from corpora.corpus import normalize_lines, read_corpus
+from corpora.corpus import check_has_words, normalize_blocks, normalize_lines, read_corpus
 from corpora.normalize import Normalizer
-from corpora.reading.formats.sentences import TextFormat
+from corpora.reading.formats.sentences import TextFormat, read_text
 from corpora.reading.in_memory import PathOrLines, Source, as_source
-from corpora.reading.lines import split_tokens
+from corpora.reading.lines import TextBlock, split_tokens
 from corpora.reserved import SENTENCE_END, SENTENCE_START
 from corpora.support.errors import InputError
 from corpora.support.settings import parse_settings
 from corpora.tokens import TokenText
 from lm_builder.evaluation.marked_text import score_marked
-from lm_builder.evaluation.measures import Measures, SentenceScores
+from lm_builder.evaluation.measures import Measures, SentenceScores, measures_of
 from lm_builder.models.folder import MODEL_FILE, ModelFolder
 from lm_builder.models.language_model import LanguageModel
 from lm_builder.models.open_vocabulary import OpenVocabulary, WordUnits, score_words
@@ -25,6 +26,7 @@ from segmentation.units.telling import are_too_many, check_marked_alike, settle_
 from segmentation.units.tokenizer import Tokenizer
 
 _ENOUGH_TYPES_TO_TELL = 100
+_STRETCH_CHARACTERS, _STRETCH_LINES, _BLOCK_TOKENS = 20_000_000, 100_000, 1 << 19
 
 
 @dataclass(frozen=True)
@@ -54,17 +56,25 @@ class Model:
 
     def score(self, lines: Iterable[str]) -> SentenceScores:
         """Score each string as one sentence, an empty one too."""
-        if isinstance(lines, str):
-            lines = [lines]
-        if self.normalizer:
-            return self.score_text(normalize_lines(lines, self.normalizer))
-        ends = (SENTENCE_START, SENTENCE_END)
-        sentences = ([unit for unit in split_tokens(line) if unit not in ends] for line in lines)
-        return self.score_text(TokenText.from_sentences(sentences))
+        remaining = iter([lines] if isinstance(lines, str) else lines)
+        batches = iter(lambda: list(islice(remaining, _STRETCH_LINES)), [])
+        texts = map(self._tokens_of, chain([next(batches, [])], batches))
+        return SentenceScores.concatenate(map(self.score_text, texts))
 
     def evaluate(self, path: PathOrLines, **text_format: Any) -> Measures:
         """The measures of a text file or its lines. Keywords: `format`, `column`, `encoding`."""
-        return self.score_text(self.read(path, **text_format)).measures()
+        return measures_of(scores for _, scores in self.score_blocks(path, **text_format))
+
+    def score_blocks(
+        self, path: PathOrLines, **text_format: Any
+    ) -> Iterator[tuple[TokenText, SentenceScores]]:
+        """The sentences of a text of any length with their scores, some thousands at a time."""
+        if self.normalizer:
+            layout = parse_settings(TextFormat, text_format)
+            texts = _stretches(as_source(path), layout, self.normalizer)
+        else:
+            texts = iter([self.read(path, **text_format)])
+        return chain.from_iterable(map(self._scored_blocks, texts))
 
     def read(self, path: PathOrLines, **text_format: Any) -> TokenText:
         """The sentences of a file or its lines: normalised words, or units with no tokenizer."""
@@ -85,11 +95,46 @@ class Model:
 
     def score_text(self, text: TokenText) -> SentenceScores:
         """Score what `read` gave."""
-        if self.tokenizer is None:
-            return score_marked(text, self.marking, self.language_model)
-        units = WordUnits(self.tokenizer.table(text.vocabulary, self.units), self.marking)
-        normalizer = self.tokenizer.segmenter.normalizer
-        return score_words(text, units, self.language_model, self.open_vocabulary, normalizer)
+        return SentenceScores.concatenate(scores for _, scores in self._scored_blocks(text))
+
+    def _tokens_of(self, lines: list[str]) -> TokenText:
+        if self.normalizer:
+            return normalize_lines(lines, self.normalizer)
+        ends = (SENTENCE_START, SENTENCE_END)
+        sentences = ([unit for unit in split_tokens(line) if unit not in ends] for line in lines)
+        return TokenText.from_sentences(sentences)
+
+    def _scored_blocks(self, text: TokenText) -> Iterator[tuple[TokenText, SentenceScores]]:
+        """Each word is cut once. A block gets its own vocabulary, as the text's may be vast."""
+        table = self.tokenizer.table(text.vocabulary, self.units) if self.tokenizer else None
+        for block in text.blocks(_BLOCK_TOKENS):
+            block, used = block.compacted() if len(block) < len(text) else (block, None)
+            if table is None or self.normalizer is None:
+                yield block, score_marked(block, self.marking, self.language_model)
+            else:
+                units = WordUnits(table if used is None else table.select(used), self.marking)
+                models = self.language_model, self.open_vocabulary
+                yield block, score_words(block, units, *models, self.normalizer)
+
+
+def _stretches(source: Source, layout: TextFormat, normalizer: Normalizer) -> Iterator[TokenText]:
+    """A text's sentences in long stretches. Each is numbered afresh, since new words never end."""
+    blocks, words = read_text(source, layout), 0
+
+    def stretch(first: TextBlock) -> Iterator[TextBlock]:
+        room = _STRETCH_CHARACTERS
+        for block in chain([first], blocks):
+            yield block
+            if (room := room - len(block.text)) <= 0:
+                return
+
+    for first in blocks:
+        if text := normalize_blocks(stretch(first), normalizer).sentences:
+            if not words:
+                _refuse_marked(text, source)
+            words += len(text.ids)
+            yield text
+    check_has_words(words, [source])
 
 
 def _refuse_marked(words: TokenText, path: Source) -> None:

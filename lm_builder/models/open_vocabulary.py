@@ -2,6 +2,7 @@
 
 import math
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -10,6 +11,7 @@ from numpy.typing import NDArray
 
 from corpora.normalize import Normalizer
 from corpora.reserved import RESERVED, UNKNOWN_ID
+from corpora.support.memory.disk_arrays import release
 from corpora.tokens import Floats, Offsets, TokenText, offsets_of
 from lm_builder.evaluation.measures import SentenceScores, signature_of
 from lm_builder.models.language_model import LanguageModel
@@ -29,24 +31,42 @@ class WordUnits:
     @cached_property
     def oov(self) -> NDArray[np.bool_]:
         """Which words the units cannot spell."""
-        return self.table.sum_by_sentence(self.table.ids == UNKNOWN_ID) > 0
+        blocks = self.table.blocks()
+        return np.concatenate([part.sum_by_sentence(part.ids == UNKNOWN_ID) > 0 for part in blocks])
+
+    def for_text(self, words: TokenText) -> tuple[TokenText, "WordUnits"]:
+        """A text over the words that it holds, and the units of those alone."""
+        words, used = words.compacted()
+        is_used = np.zeros(len(self.table), np.bool_)
+        is_used[used] = True
+        return words, WordUnits(self.table.select(is_used), self.marking)
 
     def as_segmented(self, words: TokenText) -> TokenText:
         """The units that `segment` prints."""
-        if self.marking.style != "tag":
-            return words.expand(self.table)
-        vocabulary = self.table.vocabulary
-        tag = vocabulary.index(WORD_TAG) if WORD_TAG in vocabulary else UNKNOWN_ID
-        table_ids = np.insert(self.table.ids, self.table.offsets[1:], tag)
-        units = words.expand(TokenText(vocabulary, table_ids, offsets_of(self.table.lengths + 1)))
-        filled = units.lengths > 0
-        ids = np.insert(units.ids, units.offsets[:-1][filled], tag)
-        return TokenText(vocabulary, ids, offsets_of(units.lengths + filled))
+        return self._joined(words.blocks())
 
     def as_modelled(self, words: TokenText) -> TokenText:
         """The units that a model sees: each OOV word is one `<unk>`."""
-        ids = np.where(self.oov[words.ids], np.int32(UNKNOWN_ID), words.ids)
-        return self.as_segmented(TokenText(words.vocabulary, ids, words.offsets))
+        return self._joined(
+            TokenText(
+                (), np.where(self.oov[part.ids], np.int32(UNKNOWN_ID), part.ids), part.offsets
+            )
+            for part in words.blocks()
+        )
+
+    def _joined(self, blocks: Iterable[TokenText]) -> TokenText:
+        text = TokenText.of_blocks(self.table.vocabulary, map(self._units_of, blocks))
+        release(self.table.ids, self.table.offsets)
+        return text
+
+    def _units_of(self, words: TokenText) -> TokenText:
+        vocabulary, by_word = self.table.vocabulary, self.table.select(words.ids)
+        if self.marking.style != "tag":
+            return TokenText(vocabulary, by_word.ids, by_word.offsets[words.offsets])
+        tag = vocabulary.index(WORD_TAG) if WORD_TAG in vocabulary else UNKNOWN_ID
+        starts, filled = by_word.offsets[words.offsets], words.lengths > 0
+        ids = np.insert(by_word.ids, np.append(starts[:-1][filled], by_word.offsets[1:]), tag)
+        return TokenText(vocabulary, ids, offsets_of(np.diff(starts) + words.lengths + filled))
 
     def oov_counts(self, words: TokenText) -> Counter[str]:
         """How often each OOV word occurs in a text."""

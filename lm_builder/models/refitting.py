@@ -1,7 +1,7 @@
 """Pruning and mixing the models that users name, with the checks that these need."""
 
 import random
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,6 +9,8 @@ from corpora.normalize import Normalizer
 from corpora.reading.in_memory import PathOrLines, as_source
 from corpora.reserved import RESERVED
 from corpora.support.errors import InputError
+from corpora.support.memory.disk_arrays import release
+from corpora.support.memory.limit import check_memory, limited_to
 from corpora.support.outputs import check_output_file
 from corpora.support.progress import log
 from corpora.tokens import TokenText
@@ -16,12 +18,13 @@ from lm_builder.evaluation.marked_text import score_marked
 from lm_builder.models.folder import ModelFolder
 from lm_builder.models.language_model import LanguageModel
 from lm_builder.models.model import Model
-from lm_builder.ngram.formats.arpa.reader import read_arpa
+from lm_builder.ngram.formats.arpa.reader import read_arpa, reading_bytes, stated_sizes
 from lm_builder.ngram.formats.arpa.writer import write_arpa
 from lm_builder.ngram.formats.trie_file import is_trie_file
 from lm_builder.ngram.formats.unit_text import read_units
 from lm_builder.ngram.model import NgramModel
-from lm_builder.ngram.refit.mix import check_weights, fit_weights, mix
+from lm_builder.ngram.refit.graph import pruning_bytes
+from lm_builder.ngram.refit.mix import check_weights, fit_weights, mix, mixing_bytes
 from lm_builder.ngram.refit.prune.rounds import check_threshold, prune
 from segmentation.units.marking import Marking
 from segmentation.units.telling import check_marked_alike, describe_marking, infer_marking
@@ -52,26 +55,30 @@ def prune_ngram(
     threshold: float | None = None,
     dev: PathOrLines | None = None,
     format: str | None = None,
+    memory: int | str | None = None,
 ) -> NgramModel:
     """Prune a model, and write the result to `output` as ARPA.
 
     `threshold` removes n-grams that each raise perplexity by at most that share. With `dev`,
-    sentences of units in `format`, the perplexity before and after is logged.
+    sentences of units in `format`, the perplexity before and after is logged. A model that cannot
+    be pruned within `memory`, such as `1G`, is refused before it is read.
     """
     if max_ngrams is None and threshold is None:
         raise InputError("say how far to prune: --max-ngrams N, or --threshold such as 1e-7")
     check_threshold(threshold)
     _check_output(output, [model], dev)
-    stored = _read(model, "the model")
-    text = None if dev is None else _read_dev(dev, format, [stored])
-    pruned = prune(stored.model, max_ngrams, threshold)
-    if text is not None:
-        before, after = (_perplexity(one, text, stored.marking) for one in (stored.model, pruned))
-        rise = after / before - 1
-        log.info(f"Word perplexity: {before:,.1f} before, {after:,.1f} after ({rise:+.1%}).")
-    if output is not None:
-        write_arpa(pruned, Path(output))
-        log.info(f"Wrote {pruned.ngrams:,} of {stored.model.ngrams:,} n-grams to {output}.")
+    with limited_to(memory):
+        [stored] = _read_all({"the model": model}, "pruning", lambda sizes: pruning_bytes(*sizes))
+        text = None if dev is None else _read_dev(dev, format, [stored])
+        pruned = prune(stored.model, max_ngrams, threshold)
+        if text is not None:
+            models = stored.model, pruned
+            before, after = (_perplexity(one, text, stored.marking) for one in models)
+            rise = after / before - 1
+            log.info(f"Word perplexity: {before:,.1f} before, {after:,.1f} after ({rise:+.1%}).")
+        if output is not None:
+            write_arpa(pruned, Path(output))
+            log.info(f"Wrote {pruned.ngrams:,} of {stored.model.ngrams:,} n-grams to {output}.")
     return pruned
 
 
@@ -84,11 +91,13 @@ def mix_ngrams(
     max_ngrams: int | None = None,
     marking: Marking | None = None,
     format: str | None = None,
+    memory: int | str | None = None,
 ) -> NgramModel:
     """Mix models, and write the result to `output` as ARPA.
 
     Give `weights`, or `dev`, sentences of units in `format` to fit them on. `marking` is that
-    of the models whose units show no marks.
+    of the models whose units show no marks. Models that cannot be mixed within `memory`, such as
+    `1G`, are refused before they are read.
     """
     if not isinstance(models, Collection) or isinstance(models, str) or len(models) < 2:
         raise InputError("mixing needs at least two models; name another")
@@ -97,20 +106,44 @@ def mix_ngrams(
     if weights is not None:
         check_weights(weights := list(weights), len(models))
     _check_output(output, models, dev)
-    stored = [_read(given, f"model {place}", marking) for place, given in enumerate(models, 1)]
-    _check_markings(stored, marking)
-    _check_segmenters([one for one in stored if one.segmenter])
-    parts = [one.model for one in stored]
-    shares = (
-        list(weights or ()) if dev is None else fit_weights(parts, _read_dev(dev, format, stored))
-    )
-    for one, share in zip(stored, shares, strict=True):
-        log.info(f"Weight {share / sum(shares):.4f}: {one.path}")
-    mixed = prune(mix(parts, shares), max_ngrams)
-    if output is not None:
-        write_arpa(mixed, Path(output))
-        log.info(f"Wrote {mixed.ngrams:,} n-grams over {len(mixed.units):,} units to {output}.")
+    with limited_to(memory):
+        named = {f"model {place}": given for place, given in enumerate(models, 1)}
+        stored = _read_all(named, "mixing", mixing_bytes, marking)
+        _check_markings(stored, marking)
+        _check_segmenters([one for one in stored if one.segmenter])
+        parts = [one.model for one in stored]
+        text = None if dev is None else _read_dev(dev, format, stored)
+        shares = list(weights or ()) if text is None else fit_weights(parts, text)
+        for one, share in zip(stored, shares, strict=True):
+            log.info(f"Weight {share / sum(shares):.4f}: {one.path}")
+        mixed = prune(mix(parts, shares), max_ngrams)
+        if output is not None:
+            write_arpa(mixed, Path(output))
+            log.info(f"Wrote {mixed.ngrams:,} n-grams over {len(mixed.units):,} units to {output}.")
     return mixed
+
+
+def _read_all(
+    models: Mapping[str, GivenModel],
+    work: str,
+    bytes_for: Callable[[Sequence[list[int]]], int],
+    marking: Marking | None = None,
+) -> list[_Stored]:
+    """Refuse work that does not fit before any ARPA file is read beyond its header.
+
+    A pipe can be read only once, so its turn comes later.
+    """
+    opened, sizes, reading = {}, [], 0
+    for name, given in models.items():
+        path = Path(given) if isinstance(given, Path | str) else None
+        if path is None or path.is_dir() or is_trie_file(path):
+            opened[name] = _read(given, name, marking)
+            sizes.append(opened[name].model.sizes)
+        else:
+            sizes.append(stated_sizes(path) if path.is_file() else [0])
+            reading = max(reading, reading_bytes(sizes[-1]))
+    check_memory(max(reading, bytes_for(sizes)), f"{work} {sum(map(sum, sizes)):,} n-grams")
+    return [opened.get(name) or _read(given, name, marking) for name, given in models.items()]
 
 
 def _check_output(output: object, models: Sequence[GivenModel], dev: object) -> None:
@@ -131,9 +164,8 @@ def _read(given: GivenModel, name: str, stated: Marking | None = None) -> _Store
         return _Stored(
             path, _ngrams(folder.language_model(), path), folder.marking, folder.tokenizer
         )
-    return _read(
-        NgramModel.open(path) if is_trie_file(path) else read_arpa(path), str(path), stated
-    )
+    model = NgramModel.open(path) if is_trie_file(path) else read_arpa(path, on_disk=True)
+    return _read(model, str(path), stated)
 
 
 def _ngrams(model: LanguageModel, path: Path) -> NgramModel:
@@ -190,4 +222,6 @@ def _read_dev(dev: PathOrLines, layout: str | None, stored: Sequence[_Stored]) -
 
 
 def _perplexity(model: NgramModel, text: TokenText, marking: Marking | None) -> float:
-    return score_marked(text, marking or Marking(), model).measures().word_perplexity
+    scores = score_marked(text, marking or Marking(), model)
+    release(*model.trie)
+    return scores.measures().word_perplexity

@@ -2,15 +2,17 @@
 
 import math
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
 
+from corpora.inspection.characters import code_points
 from corpora.reserved import RESERVED, UNKNOWN_ID
-from corpora.tokens import Floats, TokenText
+from corpora.tokens import Floats, TokenText, numbering, offsets_of
+from corpora.word_list import WordList
 
 if TYPE_CHECKING:
     from lm_builder.ngram.model import NgramModel
@@ -18,13 +20,25 @@ if TYPE_CHECKING:
 SPELLING_FILE = "spelling.bin"
 _VERSION_1_FILE = "spelling.arpa.gz"
 _ORDER = 6
+SPELLED_WORD_TYPES = 500_000
+"""The most words to learn from. Only the rare word that no units spell is priced by them."""
 
 
-def train_spelling(word_types: Iterable[str], folder: Path) -> None:
+def train_spelling(word_types: Sequence[str], folder: Path) -> None:
     """Write a Kneser-Ney character 6-gram over word types; `</s>` ends a word."""
     from lm_builder.ngram.estimate.kneser_ney import estimate
 
-    _write(estimate(TokenText.from_sentences(word_types), _ORDER), folder)
+    _write(estimate(_characters_of(word_types), _ORDER), folder)
+
+
+def _characters_of(words: Sequence[str]) -> TokenText:
+    """Each word as a sentence of characters."""
+    joined, index = "".join(words), numbering()
+    numbers = np.zeros(sys.maxunicode + 1, np.int32)
+    for character in dict.fromkeys(joined):
+        numbers[ord(character)] = index[character]
+    offsets = offsets_of(np.fromiter(map(len, words), np.int64, len(words)))
+    return TokenText(list(index), numbers.take(code_points(joined)), offsets)
 
 
 def _write(characters: "NgramModel", folder: Path) -> None:
@@ -43,15 +57,16 @@ class SpellingModel:
 
     def excluding(self, vocabulary: Sequence[str]) -> "SpellingModel":
         """The same distribution over the strings outside a vocabulary."""
-        mass = float(np.sum(10 ** self.log10_probabilities(vocabulary)))
-        return SpellingModel(self._folder, mass)
+        batches = WordList.of(vocabulary).batches()
+        masses = (np.sum(10 ** self.log10_probabilities(words)) for words in batches)
+        return SpellingModel(self._folder, float(sum(masses)))
 
     def log10_probabilities(self, words: Sequence[str]) -> Floats:
         """The log10 probability of each word."""
         if not words:
             return np.zeros(0)
         model = self._characters
-        text = TokenText.from_sentences(words, model.units)
+        text = _characters_of(words).in_vocabulary(model.units)
         # The model's <unk> stands for all unseen characters, so they share it.
         unseen_characters = sys.maxunicode + 1 - (len(model.units) - len(RESERVED))
         shares = text.sum_by_sentence(text.ids == UNKNOWN_ID) * math.log10(unseen_characters)

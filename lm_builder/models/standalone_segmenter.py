@@ -1,6 +1,5 @@
 """Training a segmenter outside a recipe."""
 
-from collections import Counter
 from collections.abc import Iterable, Mapping
 from contextlib import ExitStack
 from dataclasses import replace
@@ -20,10 +19,12 @@ from corpora.support.files import check_replaceable, write_text
 from corpora.support.outputs import check_outputs
 from corpora.support.progress import log
 from corpora.support.settings import Seed, named_files, parse_settings
+from corpora.tokens import TokenText
 from segmentation.graphemes import Graphemes
 from segmentation.registry import SEGMENTERS
 from segmentation.segmenter import Letters, SegmenterSettings, TrainingWords
 from segmentation.trained import SEGMENTER_FILE, TrainedSegmenter
+from segmentation.word_types import WordTypes
 
 
 class _TextSettings(TextFormat):
@@ -69,7 +70,7 @@ def train_segmenter(
         if output is not None:
             check_outputs([output], [*inputs, *texts])
             check_replaceable(Path(output), SEGMENTER_FILE)
-        trained, _ = TrainedSegmenter.train(method, _training_words(texts, reading, method))
+        trained = _train(texts, reading, method)
     trained = replace(trained, inputs=inputs)
     if output is not None:
         trained.save(output)
@@ -92,21 +93,26 @@ def _as_file(source: Source, stack: ExitStack) -> Path:
     return path
 
 
-def _training_words(
+def _train(
     texts: list[Source], reading: _TextSettings, method: SegmenterSettings
-) -> TrainingWords:
+) -> TrainedSegmenter:
     changes: dict[str, Any] = {"language": reading.language} if reading.language else {}
     if "lowercase" not in reading.normalize.model_fields_set and method.needs_case():
         changes["lowercase"] = False
     normalizer = reading.normalize.model_copy(update=changes)
-    counts, text = Counter[str](), None
-    if reading.format == "counts":
-        for path in texts:
-            counts.update(read_word_counts(path, normalizer, reading.encoding))
-    elif texts:
-        text = read_corpus(texts, normalizer, reading).sentences
-        counts.update(text.type_counts())
-    if texts and not counts:
+    types, text = _read(texts, reading, normalizer)
+    if texts and not types:
         raise InputError("holds no word but <unk>; give a text to learn from", texts[0])
     graphemes = Graphemes(normalizer.base_language, reading.letters)
-    return TrainingWords(dict(counts), graphemes, normalizer, text, reading.seed)
+    counts, text = method.words_to_learn(types, text)
+    words = TrainingWords(counts, graphemes, normalizer, text, reading.seed)
+    return TrainedSegmenter.train(method, words, types)
+
+
+def _read(
+    texts: list[Source], reading: _TextSettings, normalizer: Normalizer
+) -> tuple[WordTypes, TokenText | None]:
+    if texts and reading.format != "counts":
+        text = read_corpus(texts, normalizer, reading).sentences
+        return WordTypes.of_text(text), text
+    return WordTypes(*read_word_counts(texts, normalizer, reading.encoding)), None

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, ClassVar, Literal, NamedTuple, Self
 
 from pydantic import Field, NonNegativeFloat, PositiveFloat, model_validator
 
+from corpora.support.memory.limit import check_memory
 from corpora.support.training.settings import Share, TrainingSettings
 from lm_builder.models.language_model import LanguageModel, ModelSettings, TrainingUnits
 
@@ -18,6 +19,7 @@ Size = Literal["small", "medium", "large"]
 Width = Annotated[int, Field(ge=4, le=8192)]
 MAX_WORD_VOCABULARY = 20_000
 HEAD_WIDTH = 32
+_TORCH_BYTES, _BYTES_PER_UNIT = 300 << 20, 24
 
 
 class Preset(NamedTuple):
@@ -88,9 +90,20 @@ class NeuralSettings(ModelSettings, TrainingSettings):
     def build(self, units: int) -> "Network":
         """An untrained network. Call it on what `for_corpus` returns."""
 
+    def table_bytes(self, training_units: int, vocabulary_size: int) -> int:
+        return _TORCH_BYTES + _BYTES_PER_UNIT * training_units
+
+    def check_early(self, training_words: int) -> None:
+        self._check_memory(training_words)
+
+    def _check_memory(self, training_units: int) -> None:
+        needed = self.table_bytes(training_units, 0)
+        check_memory(needed, "a network, which holds all its text,", "train it on less text")
+
     def train(self, units: TrainingUnits, parts: Mapping[str, LanguageModel]) -> LanguageModel:
         from lm_builder.neural.model import NeuralModel
 
+        self._check_memory(len(units.train.ids))
         return NeuralModel.train(self.for_corpus(units.train.predicted_tokens), units)
 
     def load(self, folder: Path, units: Sequence[str]) -> LanguageModel:

@@ -12,9 +12,10 @@ from corpora.tokens import Floats, TokenText
 from lm_builder.models.language_model import LanguageModel
 from lm_builder.ngram.counting.spooled_trie import SpooledTrie
 from lm_builder.ngram.formats.trie_file import NGRAMS_FILE, check_trie, map_trie, write_trie
+from lm_builder.ngram.linking import link
 from lm_builder.ngram.sampling import sample_sentences
 from lm_builder.ngram.scoring import score_text
-from lm_builder.ngram.stepping import distribution, link, step
+from lm_builder.ngram.stepping import distribution, step
 from lm_builder.ngram.trie import ROOT, Level, Trie, join_levels, levels_of
 
 
@@ -68,6 +69,11 @@ class NgramModel(LanguageModel):
         """The number of n-grams of all orders."""
         return len(self._stored.tokens) - 1
 
+    @property
+    def sizes(self) -> list[int]:
+        """The number of n-grams of each order."""
+        return list(np.diff(self._stored.level_starts).tolist())
+
     def log10_probabilities(self, text: TokenText) -> Floats:
         return score_text(self.trie, text.in_vocabulary(self.units))
 
@@ -86,8 +92,7 @@ class NgramModel(LanguageModel):
         return TokenText(self.units, *sample_sentences(self.linked, sentences, seed))
 
     def summary(self) -> dict[str, Any]:
-        by_order = np.diff(self._stored.level_starts).tolist()
-        return {"ngrams": self.ngrams, "ngrams_by_order": by_order}
+        return {"ngrams": self.ngrams, "ngrams_by_order": self.sizes}
 
     def save(self, folder: Path) -> None:
         write_trie(self.units, self.linked, folder / NGRAMS_FILE)

@@ -4,15 +4,19 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from corpora.support.memory.limit import check_memory
 from corpora.tokens import offsets_of
 from lm_builder.ngram.model import NgramModel
 from lm_builder.ngram.trie import Level, parents_of
+
+_BYTES_PER_NGRAM = 60
 
 
 def renumbered(model: NgramModel, units: Sequence[str]) -> NgramModel:
     """The model over `units`, which are its own in any order."""
     if list(units) == list(model.units):
         return model
+    check_memory(_BYTES_PER_NGRAM * model.ngrams, f"renumbering {model.ngrams:,} n-grams")
     numbers = {unit: number for number, unit in enumerate(units)}
     new_id = np.array([numbers[unit] for unit in model.units], np.int32)
     parents = np.zeros(len(units), np.int64)

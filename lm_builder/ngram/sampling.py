@@ -3,8 +3,8 @@
 import numpy as np
 
 from corpora.reserved import SENTENCE_END_ID, SENTENCE_START_ID
-from corpora.support.compiled import inline_kernel, kernel
-from corpora.support.lean_kernels import lean_kernel
+from corpora.support.kernels.compiled import inline_kernel, kernel
+from corpora.support.kernels.lean_kernels import lean_kernel
 from corpora.tokens import Ids, Offsets, offsets_of
 from lm_builder.models.language_model import MAX_SAMPLED_UNITS
 from lm_builder.ngram.stepping import plain, step

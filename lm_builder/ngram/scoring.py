@@ -1,20 +1,24 @@
 """Scoring a whole text, one order at a time."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
 
 from corpora.reserved import SENTENCE_END_ID, SENTENCE_START_ID
-from corpora.support.compiled import inline_kernel, kernel
-from corpora.support.parallel import ordered_map
+from corpora.support.cores.parallel import ordered_map
+from corpora.support.kernels.compiled import inline_kernel, kernel
+from corpora.support.memory.disk_arrays import is_mapped, release
+from corpora.support.memory.limit import RUNTIME_BYTES, memory_limit
 from corpora.tokens import Floats, Ids, Offsets, TokenText
+from lm_builder.ngram.blocks import belongs_on_disk
 from lm_builder.ngram.trie import Level, Trie, Weights, children_of
 
 _Places = NDArray[np.uint32]
 
 _BLOCK_UNITS = 1 << 19
+_BYTES_PER_NODE = 16
 _BATCH = 512
 _SORTED_ORDERS = (2, 3)
 """Sorted matches pass through the trie front to back, and their extensions stay nearly sorted."""
@@ -31,25 +35,23 @@ def padded_ids(text: TokenText) -> Ids:
     return padded
 
 
-def sentence_blocks(text: TokenText, units: int) -> Iterator[TokenText]:
-    """A text in one or more parts of about so many units."""
-    cuts = text.offsets.searchsorted(np.arange(units, len(text.ids), units))
-    for first, last in pairwise([0, *cuts.tolist(), len(text)]):
-        offsets = text.offsets[first : last + 1]
-        yield TokenText(text.vocabulary, text.ids[offsets[0] : offsets[-1]], offsets - offsets[0])
-
-
 def score_text(trie: Trie, text: TokenText) -> Floats:
-    """The log10 probability of each token and each `</s>`."""
+    """The log10 probability of each token and each `</s>`.
+
+    Of a model on disk that would fill much of the memory, one order is held at a time.
+    """
+    large = belongs_on_disk(len(trie.tokens)) and is_mapped(trie.tokens)
+    cramped = large and 2 * _BYTES_PER_NODE * len(trie.tokens) + RUNTIME_BYTES > memory_limit()
 
     def score(block: TokenText) -> Floats:
         padded = padded_ids(block)
         step = trie.first_child, trie.log10_backoff, trie.tokens, trie.log10_probability
         steps = [step] * (len(trie.level_starts) - 2)
-        scores = _score(padded, padded + 1, trie.log10_probability, steps)
+        scores = _score(padded, padded + 1, trie.log10_probability, steps, cramped)
         return scores.compress(padded != SENTENCE_START_ID)
 
-    return np.concatenate(list(ordered_map(score, sentence_blocks(text, _BLOCK_UNITS))))
+    blocks = text.blocks(_BLOCK_UNITS)
+    return np.concatenate(list(map(score, blocks) if cramped else ordered_map(score, blocks)))
 
 
 def score_padded(levels: Sequence[Level], padded: Ids) -> Floats:
@@ -66,6 +68,7 @@ def _score(
     unigrams: Ids,
     log10_probability: Weights,
     steps: Sequence[tuple[Ids, Weights, Ids, Weights]],
+    releases: bool = False,
 ) -> Floats:
     scores = log10_probability[unigrams].astype(np.float64)
     matches = unigrams[:-1].astype(np.int64) << 32 | np.arange(len(padded) - 1)
@@ -73,6 +76,8 @@ def _score(
         if order in _SORTED_ORDERS:
             matches.sort()
         matches = matches[: _lengthen_matches(padded, matches, scores, *step)]
+        if releases:
+            release(*step)
     return scores
 
 

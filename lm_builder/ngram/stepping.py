@@ -5,49 +5,18 @@ import math
 import numpy as np
 
 from corpora.reserved import SENTENCE_START_ID
-from corpora.support.lean_kernels import lean_kernel
+from corpora.support.kernels.lean_kernels import lean_kernel
 from corpora.tokens import Floats
 from lm_builder.ngram.trie import (
     ABSENT,
     ROOT,
     SUM_STRIDE,
     Trie,
-    children_of,
     find_child,
     suffix_of,
 )
 
 _LOG2_OF_10 = math.log2(10)
-
-
-def link(trie: Trie) -> Trie:
-    """The trie with the links that stepping needs."""
-    if len(trie.suffix):
-        return trie
-    nodes = len(trie.tokens)
-    linked = trie._replace(
-        suffix=np.full(nodes, ROOT, np.int32), running_sums=np.zeros((nodes // SUM_STRIDE + 1, 2))
-    )
-    _fill_links(linked)
-    return linked
-
-
-@lean_kernel
-def _fill_links(trie: Trie) -> None:
-    for context in range(len(trie.log10_backoff)):
-        start, end = children_of(trie.first_child, trie.tokens, context)
-        for node in range(start, end if context != ROOT else start):
-            shorter, found = context, ABSENT
-            while found == ABSENT:
-                shorter = trie.suffix[shorter]
-                found = _extension(trie, shorter, trie.tokens[node])
-            trie.suffix[node] = found
-        own = below = 0.0
-        for mark in range(start // SUM_STRIDE + 1, (end - 1) // SUM_STRIDE + 1):
-            stop = mark * SUM_STRIDE
-            more = _added_up(trie, context, max(stop - SUM_STRIDE, start), stop)
-            own, below = own + more[0], below + more[1]
-            trie.running_sums[mark, 0], trie.running_sums[mark, 1] = own, below
 
 
 @lean_kernel
@@ -57,7 +26,7 @@ def plain(log10_value: float) -> float:
 
 
 @lean_kernel
-def _extension(trie: Trie, state: int, unit: int) -> int:
+def extension(trie: Trie, state: int, unit: int) -> int:
     """The node that extends `state` by `unit`, or `ABSENT`. The root has every unit."""
     return unit + 1 if state == ROOT else find_child(trie.first_child, trie.tokens, state, unit)
 
@@ -66,11 +35,11 @@ def _extension(trie: Trie, state: int, unit: int) -> int:
 def step(trie: Trie, state: int, unit: int) -> tuple[float, int]:
     """The log10 probability of a unit, and the shortest state that scores like its history."""
     score, context = 0.0, state
-    node = _extension(trie, context, unit)
+    node = extension(trie, context, unit)
     while node == ABSENT:
         score += trie.log10_backoff[context]
         context = suffix_of(trie.suffix, context)
-        node = _extension(trie, context, unit)
+        node = extension(trie, context, unit)
     score += trie.log10_probability[node]
     while _is_no_context(trie, node):
         node = suffix_of(trie.suffix, node)
@@ -91,9 +60,9 @@ def listed_mass(trie: Trie, context: int, start: int, end: int) -> tuple[float, 
     """What a context, and the next shorter one, give to a range of the context's children."""
     first, last = (start + SUM_STRIDE - 1) // SUM_STRIDE, (end - 1) // SUM_STRIDE
     if first >= last:
-        return _added_up(trie, context, start, end)
-    head = _added_up(trie, context, start, first * SUM_STRIDE)
-    tail = _added_up(trie, context, last * SUM_STRIDE, end)
+        return added_up(trie, context, start, end)
+    head = added_up(trie, context, start, first * SUM_STRIDE)
+    tail = added_up(trie, context, last * SUM_STRIDE, end)
     sums = trie.running_sums
     return (
         head[0] + sums[last, 0] - sums[first, 0] + tail[0],
@@ -102,7 +71,8 @@ def listed_mass(trie: Trie, context: int, start: int, end: int) -> tuple[float, 
 
 
 @lean_kernel
-def _added_up(trie: Trie, context: int, start: int, end: int) -> tuple[float, float]:
+def added_up(trie: Trie, context: int, start: int, end: int) -> tuple[float, float]:
+    """`listed_mass` without the running sums."""
     own = below = 0.0
     for node in range(start, end):
         if trie.tokens[node] == SENTENCE_START_ID:

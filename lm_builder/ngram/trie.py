@@ -13,7 +13,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from corpora.support.errors import InputError
-from corpora.support.lean_kernels import lean_kernel
+from corpora.support.kernels.lean_kernels import lean_kernel
+from corpora.support.memory.disk_arrays import copy_array, new_array
 from corpora.tokens import Floats, Ids, Offsets, offsets_of
 
 Weights = NDArray[np.float32]
@@ -87,27 +88,37 @@ def check_size(nodes: int) -> None:
         raise InputError(f"the model has over {MAX_NODES:,} n-grams; prune it, or lower its order")
 
 
-def join_levels(levels: list[Level]) -> Trie:
-    """Empty the list into a trie, so that a large model is never held twice."""
-    starts = offsets_of([len(level) for level in levels]) + 1
-    nodes, contexts = int(starts[-1]), int(starts[-2])
+def new_trie(level_starts: Offsets, on_disk: bool) -> Trie:
+    """The arrays for a trie of this shape, with no links."""
+    contexts, nodes = level_starts[-2:].tolist()
     check_size(nodes)
     trie = Trie(
-        starts,
-        np.zeros(nodes, np.int32),
-        np.zeros(nodes, np.float32),
-        np.zeros(contexts + 1, np.int32),
-        np.zeros(contexts, np.float32),
+        level_starts,
+        new_array(nodes, np.int32, on_disk),
+        new_array(nodes, np.float32, on_disk),
+        new_array(contexts + 1, np.int32, on_disk),
+        new_array(contexts, np.float32, on_disk),
     )
     trie.first_child[[ROOT, -1]] = 1, nodes
-    for start, end in pairwise(starts.tolist()):
-        level = levels.pop(0)
-        trie.tokens[start:end] = level.tokens
-        trie.log10_probability[start:end] = level.log10_probability
-        if levels:
-            np.add(level.first_child[:-1], end, out=trie.first_child[start:end])
-            trie.log10_backoff[start:end] = level.log10_backoff
     return trie
+
+
+def join_levels(levels: list[Level], on_disk: bool = False) -> Trie:
+    """Empty the list into a trie, so that a large model is never held twice."""
+    trie = new_trie(offsets_of([len(level) for level in levels]) + 1, on_disk)
+    for start, end in pairwise(trie.level_starts.tolist()):
+        level = levels.pop(0)
+        copy_array(level.tokens, trie.tokens[start:end])
+        copy_array(level.log10_probability, trie.log10_probability[start:end])
+        if levels:
+            copy_array(level.first_child[:-1], trie.first_child[start:end], shift=end)
+            copy_array(level.log10_backoff, trie.log10_backoff[start:end])
+    return trie
+
+
+def sizes_of(trie: Trie) -> list[int]:
+    """The number of n-grams of each order."""
+    return list(np.diff(trie.level_starts).tolist())
 
 
 def levels_of(trie: Trie) -> Iterator[Level]:

@@ -37,6 +37,7 @@ def compare(
     test: PathOrLines | None = None,
     raw: bool = False,
     jobs: int = 1,
+    memory: str | int | None = None,
     overwrite: bool = False,
     **corpus: Any,
 ) -> Results:
@@ -52,7 +53,8 @@ def compare(
     recipe = {"corpus": without_unset(texts | {"clean": raw or None} | corpus), **SWEEP}
     check_outputs([out / RECIPE_FILE], texts.values())
     recipe = with_lines_saved(recipe, cache_folder(out, None))
-    results = run(recipe, out, jobs=jobs, overwrite=overwrite)
+    limit = without_unset({"memory": memory})
+    results = run(recipe, out, overrides=limit, jobs=jobs, overwrite=overwrite)
     body = yaml.safe_dump(
         seen_from(out, recipe), sort_keys=False, default_flow_style=None, allow_unicode=True
     )

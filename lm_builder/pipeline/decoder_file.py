@@ -34,6 +34,11 @@ class Sized(NamedTuple):
     """The bits that the export must be given."""
 
 
+def first_budget(max_bytes: int, target: TargetSettings | None, units: int) -> int:
+    """The number of n-grams with which the search for a size in bytes starts."""
+    return max(int(_FIRST_EXCESS * ngrams_for(max_bytes, target)), units)
+
+
 @dataclass(frozen=True)
 class DecoderFile:
     """Without a target, the decoder is our own."""
@@ -53,7 +58,7 @@ class DecoderFile:
 
     def within(self, max_bytes: int, train: Callable[[int], NgramModel], units: int) -> Sized:
         """The largest model that fits, from a function that trains to a number of n-grams."""
-        wanted = max(int(_FIRST_EXCESS * ngrams_for(max_bytes, self.target)), units)
+        wanted = first_budget(max_bytes, self.target, units)
         large = train(wanted)
         while (size := self._least_bytes(large)) < max_bytes and large.ngrams == wanted:
             wanted = int(wanted * _FIRST_EXCESS * max_bytes / size)

@@ -10,8 +10,9 @@ from lm_builder.pipeline.recipe.loading import Recipe
 from lm_builder.pipeline.recipe.target_settings import TargetSettings
 from lm_builder.pipeline.steps.asr_step import AsrStep, gets_wer
 from lm_builder.pipeline.steps.corpus_step import CorpusStep
-from lm_builder.pipeline.steps.model_steps import ModelStep, SpellingStep
+from lm_builder.pipeline.steps.model_steps import ModelStep
 from lm_builder.pipeline.steps.segmenter_steps import GoldStep, SegmenterStep, UnitsStep
+from lm_builder.pipeline.steps.spelling_step import SpellingStep
 from lm_builder.report.results import Trial
 from segmentation.methods.word import WordSettings
 from segmentation.segmenter import SegmenterSettings
@@ -63,7 +64,7 @@ class Planner:
     """Makes rows. Steps with equal inputs are one step, whichever rows ask for them."""
 
     def __init__(self, recipe: Recipe, cache: Path):
-        self.settings, self.memory, self._cache = recipe.settings, recipe.memory, cache
+        self.settings, self._cache = recipe.settings, cache
         self.corpus = CorpusStep(cache, "", self.settings.corpus, self.settings.seed)
         self.spelling = SpellingStep(cache, "model", self.corpus)
 
@@ -95,7 +96,7 @@ class Planner:
             role: self._model_step(f"{name} ({role} part)", units, part, None)
             for role, part in model.parts().items()
         }
-        return ModelStep(self._cache, name, units, self.spelling, model, parts, self.memory, target)
+        return ModelStep(self._cache, name, units, self.spelling, model, parts, target)
 
 
 def plan_recipe(recipe: Recipe, cache: Path) -> Plan:
@@ -106,7 +107,8 @@ def plan_recipe(recipe: Recipe, cache: Path) -> Plan:
     for segmenter_name, listed in recipe.segmenters.items():
         for marking in recipe.markings(listed):
             for model_name, model in recipe.models.items():
-                if (segmenter_name, model_name) not in recipe.pairs:
+                names = segmenter_name, f"{segmenter_name}_{marking.style}"
+                if all((name, model_name) not in recipe.pairs for name in names):
                     continue
                 combination = segmenter_name, listed, marking, model_name, model
                 if segmenter_name in recipe.searched:

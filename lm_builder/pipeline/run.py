@@ -1,7 +1,7 @@
 """Running a recipe into a folder."""
 
 from collections.abc import Mapping, Sequence
-from contextlib import closing, suppress
+from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -14,9 +14,9 @@ from lm_builder.ngram.formats.kenlm.order import warn_above_kenlm_order
 from lm_builder.pipeline.engine.cache import ensure_cached, is_cached, lock_file
 from lm_builder.pipeline.engine.publishing import Publisher
 from lm_builder.pipeline.engine.recipe_files import files_of, with_lines_saved, without_other_files
-from lm_builder.pipeline.engine.schedule import run_steps
-from lm_builder.pipeline.engine.workers import Workers, choose_workers
-from lm_builder.pipeline.plan import Planner, plan_recipe
+from lm_builder.pipeline.engine.schedule import refusals, run_steps
+from lm_builder.pipeline.engine.workers import Workers, open_workers
+from lm_builder.pipeline.plan import Planner, plan_recipe, steps_for
 from lm_builder.pipeline.recipe.bundled import find_recipe
 from lm_builder.pipeline.recipe.loading import Recipe, load_recipe
 from lm_builder.pipeline.steps.corpus_step import CorpusStep
@@ -48,13 +48,16 @@ def run(
     texts = [text for source in loaded.settings.corpus.training_sources for text in source.train]
     publisher = Publisher(out, texts, inputs, overwrite)
     publisher.check([row.name for row in plan.rows])
-    with closing(choose_workers(jobs, scheduler)) as workers:
+    with open_workers(jobs, scheduler, loaded.memory) as workers:
         read_corpus_first(plan.corpus, workers, [cache, out])
         if plan.searches:
             from lm_builder.pipeline.search.strengths import with_searched_rows
 
             plan = with_searched_rows(plan, Planner(loaded, cache), workers)
-        failed = run_steps([step for step in plan.steps if step.key != plan.corpus.key], workers)
+        wanted = [step for row in plan.rows for step in row.steps]
+        failed = refusals(wanted)
+        steps = steps_for([step for step in wanted if step.key not in failed])
+        failed |= run_steps([step for step in steps if step.key != plan.corpus.key], workers)
     results = ResultsStep.of(plan, failed)
     if rank() == 0:
         ensure_cached(results)
@@ -102,7 +105,7 @@ def read_corpus_first(corpus: CorpusStep, workers: Workers, folders: Sequence[Pa
     new_folders = [path for path in folders if not path.exists()]
     if from_first_rank(is_cached(corpus)) or not (failed := run_steps([corpus], workers)):
         return
-    if new_folders:
+    if new_folders and not corpus.checkpoints.exists():
         lock = lock_file(corpus)
         lock.unlink(missing_ok=True)
         for folder in (lock.parent, *new_folders):

@@ -60,10 +60,15 @@ def read_raw(
     corpus = normalize_blocks(
         (TextBlock(block, sources[0], 1) for block in blocks if block), cleaning.normalizer
     )
+    check_words_are_left(tally, sources)
+    return corpus, tally
+
+
+def check_words_are_left(tally: Tally, sources: Sequence[object]) -> None:
+    """Refuse files of which cleaning kept nothing."""
     if not tally.words_out:
         causes = "\n".join(describe_cleaning(tally.as_dict()))
         raise InputError(
             f"cleaning left no word; check the text, the language and the tokens.\n{causes}",
             ", ".join(map(str, sources)),
         )
-    return corpus, tally

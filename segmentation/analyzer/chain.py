@@ -2,10 +2,13 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import compress, count
 from math import exp
+from operator import ne
 from pathlib import Path
 from typing import TYPE_CHECKING, Self, cast
 
+from corpora.interning import LINE_END_ID
 from corpora.reading.formats.sentences import TextFormat, read_text
 from corpora.reading.in_memory import PathOrLines, as_source
 from corpora.support.errors import InputError
@@ -20,7 +23,7 @@ from segmentation.analyzer.rules.grammar import Grammar, Kind
 from segmentation.analyzer.settings import FallbackSettings, HybridSettings
 from segmentation.analyzer.stems.listed import Stem, write_stems
 from segmentation.analyzer.text.disambiguation import disambiguate
-from segmentation.analyzer.text.forms import forms_of_lines
+from segmentation.analyzer.text.forms import FormBlock, form_blocks
 from segmentation.graphemes import Graphemes
 from segmentation.segmenter import Cuts, Segmenter
 
@@ -75,22 +78,22 @@ class Analyzer(Segmenter):
             if name not in self.stages:
                 remedy = "run `lm-builder analyzer build`" if name in STAGES else None
                 raise InputError(f"there is no {name} stage; {remedy or nearest(name, STAGES)}")
-        native = {word: self.grammar.native(word) for word in words}
-        found: dict[str, list[Analysis]] = {word: [] for word in native}
-        if "rules" in stages:
-            look_up = self.grammar.analyze_lowered if lowered else self.grammar.analyze
-            found = {word: look_up(spelled) for word, spelled in native.items()}
+        distinct = list(dict.fromkeys(words))
+        native = self.grammar.all_native(distinct)
+        found: list[list[Analysis]] = (
+            self.grammar.analyze_all(native, lowered) if "rules" in stages else [[] for _ in native]
+        )
         for stage in STAGES[1:]:
-            pending = [word for word, analyses in found.items() if not analyses]
-            if stage in stages and pending:
-                answers = self._ask(
-                    stage, [native[word] for word in pending], "morfessor" in stages
-                )
-                found.update(zip(pending, answers, strict=True))
-        for word, spelled in native.items():
-            if word != spelled:
-                found[word] = list(map(wx.analysis_in_wx, found[word]))
-        return [found[word] for word in words]
+            if stage in stages and (pending := [at for at, own in enumerate(found) if not own]):
+                answers = self._ask(stage, [native[at] for at in pending], "morfessor" in stages)
+                for at, analyses in zip(pending, answers, strict=True):
+                    found[at] = analyses
+        for at in compress(count(), map(ne, distinct, native)):
+            found[at] = list(map(wx.analysis_in_wx, found[at]))
+        if len(distinct) == len(words):
+            return found
+        of_word = dict(zip(distinct, found, strict=True))
+        return [of_word[word] for word in words]
 
     def analyze_text(
         self,
@@ -103,14 +106,24 @@ class Analyzer(Segmenter):
 
         A tagger keeps the analyses that fit the context.
         """
+        known: AnalysedSentence = [("\n", [])]
+        for block, analyses in self.analyze_blocks(text, stages, text_format):
+            known[block.first_new :] = zip(block.new_forms, analyses, strict=True)
+            sentence: AnalysedSentence = []
+            for form in block.ids:
+                if form == LINE_END_ID:
+                    yield disambiguate(sentence, tagger) if tagger else sentence
+                    sentence = []
+                else:
+                    sentence.append(known[form])
+
+    def analyze_blocks(
+        self, text: PathOrLines, stages: Collection[str] | None, text_format: TextFormat | None
+    ) -> Iterator[tuple[FormBlock, list[list[Analysis]]]]:
+        """The same text as numbered forms, each block with the analyses of its new ones."""
         grammar = self.grammar if not stages or "rules" in stages else None
-        for block in read_text(as_source(text), text_format or TextFormat()):
-            lines = forms_of_lines(block, grammar)
-            forms = list(dict.fromkeys(form for line in lines for form in line))
-            found = dict(zip(forms, self.analyze(forms, stages), strict=True))
-            for line in lines:
-                sentence = [(form, found[form]) for form in line]
-                yield disambiguate(sentence, tagger) if tagger else sentence
+        for block in form_blocks(read_text(as_source(text), text_format or TextFormat()), grammar):
+            yield block, self.analyze(block.new_forms, stages)
 
     def cuts(self, words: Sequence[str]) -> list[Cuts]:
         return [

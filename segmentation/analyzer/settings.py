@@ -46,7 +46,7 @@ class FallbackSettings(EncoderDecoderSettings):
     beam: Annotated[int, Field(ge=1, le=64)] = 8
     """The hypotheses that the search follows."""
     epochs: PositiveInt | None = None
-    """The passes over the forms. Unset, there are 3, and more for a small grammar."""
+    """The passes over the forms. Unset, there is one, or as many as read about 30,000 forms."""
     ngram_buckets: Annotated[int, Field(ge=0, le=1 << 22)] | None = 0
     """The size of a hash table of n-grams. The default is none: they would memorise stems."""
 
@@ -54,6 +54,7 @@ class FallbackSettings(EncoderDecoderSettings):
 class HybridSettings(BoundedSettings):
     """A grammar's own cuts; a neural model's for other stems; Morfessor's where that is unsure."""
 
+    algorithm_version: ClassVar[int] = 2
     type: Literal["hybrid"] = "hybrid"
     grammar: GrammarFile
     """A `.dix`, an AT&T transducer, a form table, a built folder, or the bundled `kannada`."""
@@ -76,6 +77,9 @@ class HybridSettings(BoundedSettings):
     morfessor: MorfessorSettings = Field(default_factory=MorfessorSettings)
     """The last stage."""
     needs_text: ClassVar[bool] = False
+
+    def has_network(self) -> bool:
+        return self.fallback == "neural"
 
     def needs_case(self) -> bool:
         from segmentation.analyzer.build import load_analyzer

@@ -27,7 +27,7 @@ _VOWEL_ENDINGS = frozenset("".join(_SIGNS.values()))
 
 _WX_SYLLABLE = re.compile(r"[^\WaAiIuUqQeEoOMHz]Y?Z?(?:[eo]V|[aAiIuUqQeEoO])?|[eo]V|.", re.ASCII)
 _KANNADA_SYLLABLE = re.compile(r"[\u0c80-\u0cff]\u0cbc?[\u0cbe-\u0ccd]?")
-_LATIN = re.compile("[A-Za-z]")
+has_latin = re.compile("[A-Za-z]").search
 
 
 def to_kannada(text: str) -> str:
@@ -42,10 +42,10 @@ def to_wx(text: str) -> str:
 
 def is_wx(text: str) -> bool:
     """Whether this is Latin text that WX gives back unchanged from Kannada script."""
-    if not _LATIN.search(text):
+    if not has_latin(text):
         return False
     kannada = to_kannada(text)
-    return not _LATIN.search(kannada) and to_wx(kannada) == text
+    return not has_latin(kannada) and to_wx(kannada) == text
 
 
 def respell_reading(reading: str, wx: bool) -> str:

@@ -2,7 +2,9 @@
 
 import re
 import unicodedata
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache
 
 from corpora.normalize import Normalizer
 from corpora.reading.in_memory import Source
@@ -52,12 +54,13 @@ def read_gold(path: Source, normalizer: Normalizer) -> list[GoldWord]:
         raise InputError("is empty; give a word, a tab and its morphs on each line", path)
     parse = layout_of([line for _, line in lines])
     rows: dict[str, GoldWord] = {}
+    fold = cache(normalizer.fold)
     for number, line in lines:
         if line not in rows:
             try:
                 spelling, annotations = parse(line)
                 word = normalizer.fold(spelling)
-                analyses = tuple(_analysis(word, each, normalizer) for each in annotations)
+                analyses = tuple(_analysis(word, each, fold) for each in annotations)
             except ValueError as error:
                 raise InputError(str(error), path, number) from error
             rows[line] = GoldWord(word, spelling, analyses)
@@ -69,9 +72,9 @@ def _unquoted(cell: re.Match[str]) -> str:
     return cell[1].replace('""', '"')
 
 
-def _analysis(word: str, annotation: Annotation, normalizer: Normalizer) -> GoldAnalysis:
-    morphs = [normalizer.fold(morph) for morph in annotation.morphs]
-    canonical = list(map(normalizer.fold, annotation.canonical or ())) or morphs
+def _analysis(word: str, annotation: Annotation, fold: Callable[[str], str]) -> GoldAnalysis:
+    morphs = list(map(fold, annotation.morphs))
+    canonical = list(map(fold, annotation.canonical or ())) or morphs
     lengths = len(word), sum(map(len, morphs)), sum(map(len, canonical))
     if not min(lengths):
         raise ValueError("the word or its analysis is empty; fill it in or remove the line")

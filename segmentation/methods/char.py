@@ -4,6 +4,10 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Literal
 
+import numpy as np
+from numpy.typing import NDArray
+
+from corpora.tokens import offsets_of
 from segmentation.graphemes import Graphemes
 from segmentation.segmenter import Cuts, Segmenter, SegmenterSettings, TrainingWords
 
@@ -16,6 +20,11 @@ class CharSegmenter(Segmenter):
 
     def cuts(self, words: Sequence[str]) -> list[Cuts]:
         return [self._graphemes.boundaries(word) for word in words]
+
+    def cut_mask(self, words: Sequence[str]) -> NDArray[np.bool_]:
+        mask = np.append(self._graphemes.starts(words), False)
+        mask[offsets_of(np.fromiter(map(len, words), np.int64, len(words)))] = False
+        return mask[:-1]
 
     def save(self, folder: Path) -> None:
         """Nothing is learned."""

@@ -1,8 +1,7 @@
 """SentencePiece: trained here, or an acoustic model's own."""
 
-import io
 from collections.abc import Mapping, Sequence
-from itertools import accumulate, pairwise
+from itertools import accumulate
 from pathlib import Path
 from typing import ClassVar, Literal, Self
 
@@ -10,12 +9,19 @@ from pydantic import Field, ValidationInfo, model_validator
 
 from corpora.reading.lines import split_tokens
 from corpora.reserved import UNKNOWN
+from corpora.support.cores.threads import thread_count
 from corpora.support.errors import InputError
 from corpora.support.files import open_input, read_json, write_json
 from corpora.support.progress import log
 from corpora.support.settings import InputFile, is_stored
-from corpora.support.threads import thread_count
 from segmentation.graphemes import Graphemes
+from segmentation.methods.sentencepiece_file import sentencepiece_file
+from segmentation.methods.sentencepiece_training import (
+    MOST_PIECES,
+    PieceTrainer,
+    candidates_for,
+    pieces_of,
+)
 from segmentation.segmenter import Cuts, Segmenter, SegmenterSettings, TrainingWords
 from segmentation.units.marking import WORD_START, Style, byte_of
 
@@ -25,8 +31,7 @@ _STAND_INS = str.maketrans(WORD_START + "\u2585", "__")
 # `normalizer_spec {add_dummy_prefix: true}`. In a protocol buffer, a later field wins.
 _ADD_DUMMY_PREFIX = b"\x1a\x02\x18\x01"
 _MAX_SHARE_IN_WRONG_CASE = 0.5
-# The unigram trainer's time and memory grow with the counts, not only with the word types.
-_MAX_UNIGRAM_WORDS = 5_000_000
+_SHARED_PIECES = 1 << 16
 
 
 class SentencePieceSegmenter(Segmenter):
@@ -154,13 +159,6 @@ def _plain(word: str) -> str:
     return word if word.isalpha() else word.translate(_STAND_INS)
 
 
-def _thinned(counts: list[int], most: int) -> list[int]:
-    """The counts of an evenly spaced sample of at most `most` running words."""
-    total = sum(counts)
-    kept_so_far = [count * min(most, total) // total for count in accumulate(counts, initial=0)]
-    return [after - before for before, after in pairwise(kept_so_far)]
-
-
 def _cuts_of(pieces: list[str]) -> Cuts:
     return tuple(accumulate(map(len, pieces), initial=-len(WORD_START)))[1:-1]
 
@@ -168,11 +166,11 @@ def _cuts_of(pieces: list[str]) -> Cuts:
 class SentencePieceSettings(SegmenterSettings):
     """SentencePiece, with no normalisation of its own."""
 
-    algorithm_version: ClassVar[int] = 2
+    algorithm_version: ClassVar[int] = 4
     type: Literal["sentencepiece"] = "sentencepiece"
     model: Literal["unigram", "bpe"] = "unigram"
     """The algorithm."""
-    vocab_size: int = Field(4000, gt=0, le=1_000_000)
+    vocab_size: int = Field(4000, gt=0, le=MOST_PIECES)
     """The most pieces. A small text gives fewer; every character is always a piece."""
     path: InputFile | None = None
     """An acoustic model's own `.model`, used as it is."""
@@ -187,41 +185,29 @@ class SentencePieceSettings(SegmenterSettings):
     def default_style(self) -> Style:
         return "sentencepiece" if self.path else "left"
 
+    def starts_from(self) -> SegmenterSettings | None:
+        if self.path:
+            return None
+        needed = self.vocab_size if self.model == "bpe" else candidates_for(self.vocab_size)
+        size = min(max(1 << (needed - 1).bit_length(), _SHARED_PIECES), MOST_PIECES)
+        return self.model_copy(update={"model": "bpe", "vocab_size": size})
+
     def train(self, words: TrainingWords) -> Segmenter:
         if self.path:
             brought = _open_brought(self.path)
             brought.check(words.counts, self.path)
             return brought
-        import sentencepiece
-
-        plain = [_plain(word) for word in words.counts]
-        alphabet = "".join(sorted(set("".join(plain))))
-        least = len(alphabet) + len([WORD_START, "<unk>"])
-        counts = list(words.counts.values())
-        if self.model == "unigram":
-            counts = _thinned(counts, _MAX_UNIGRAM_WORDS)
+        start = words.start
+        merged = pieces_of(start.processor) if isinstance(start, SentencePieceSegmenter) else None
+        plain = list(map(_plain, words.counts))
+        trainer = PieceTrainer(plain, list(words.counts.values()), words.seed, merged)
+        least = len(trainer.alphabet) + len([WORD_START, UNKNOWN])
         if self.vocab_size < least:
             log.warning(f"vocab_size {self.vocab_size} cannot hold the alphabet; using {least}.")
-        sentencepiece.set_random_generator_seed(words.seed)
-        model = io.BytesIO()
-        sentencepiece.SentencePieceTrainer.train(
-            sentence_iterator=(f"{word}\t{n}" for word, n in zip(plain, counts, strict=True) if n),
-            required_chars=alphabet,
-            input_format="tsv",
-            model_writer=model,
-            model_type=self.model,
-            vocab_size=max(self.vocab_size, least),
-            hard_vocab_limit=False,
-            character_coverage=1.0,
-            normalization_rule_name="identity",
-            max_sentence_length=1 << 16,
-            bos_id=-1,
-            eos_id=-1,
-            # Sums depend on how work is shared, so a fixed number keeps machines in step.
-            num_threads=2,
-            minloglevel=2,
-        )
-        return SentencePieceSegmenter(Path(_MODEL_FILE), model.getvalue())
+        is_bpe = self.model == "bpe"
+        pieces = (trainer.bpe if is_bpe else trainer.unigram)(max(self.vocab_size, least))
+        model = sentencepiece_file([(UNKNOWN, None), *pieces], is_bpe)
+        return SentencePieceSegmenter(Path(_MODEL_FILE), model)
 
     def load(self, folder: Path, graphemes: Graphemes) -> Segmenter:
         if not self.path:

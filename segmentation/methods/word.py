@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Literal
+from typing import ClassVar, Literal
 
 from pydantic import PositiveInt
 
@@ -27,12 +27,19 @@ class WordSegmenter(Segmenter):
 class WordSettings(SegmenterSettings):
     """Whole words."""
 
+    bytes_a_word_type: ClassVar[int] = 550
+    """Later steps hold each word as a unit, so this is what they take."""
     type: Literal["word"] = "word"
     vocab_size: PositiveInt | None = None
     """Keep only this many of the commonest words."""
 
+    def learned_types(self, word_types: int) -> int:
+        return max(
+            super().learned_types(word_types), min(self.vocab_size or word_types, word_types)
+        )
+
     def train(self, words: TrainingWords) -> Segmenter:
-        ranked = sorted(words.counts, key=lambda word: (-words.counts[word], word))
+        ranked = sorted(sorted(words.counts), key=words.counts.__getitem__, reverse=True)
         return WordSegmenter(ranked[: self.vocab_size])
 
     def load(self, folder: Path, graphemes: Graphemes) -> Segmenter:

@@ -1,19 +1,24 @@
 """The morphs of a training text, each with the places in a word where it stood."""
 
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+import re
+from collections import Counter
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from itertools import product
+from operator import itemgetter
 from pathlib import Path
+
+import numpy as np
 
 from corpora.reading.lines import read_lines
 from corpora.support.errors import InputError
 from corpora.support.files import write_text
-from segmentation.segmenter import Cuts
+from corpora.tokens import TokenText
 from segmentation.units.marking import WORD_START, Marking
+from segmentation.units.placed import AFTER_LONE_MARK, FIRST, LAST, morph_and_place
+from segmentation.word_types import Counts
 
-FIRST, LAST, AFTER_LONE_MARK = 1, 2, 4
-"""Bits of a place. After SentencePiece's lone `▁`, a morph is first in other markings only."""
+_entry = re.compile(r"(\d{1,19})\t(\d{1,19})\t([^\t]*)").fullmatch
 
 
 @dataclass(frozen=True)
@@ -23,32 +28,26 @@ class Inventory:
     counts: Mapping[tuple[str, int], int]
 
     @classmethod
-    def of_words(
-        cls, counts: Mapping[str, int], cuts: Sequence[Cuts], listed: Iterable[str]
-    ) -> "Inventory":
-        """The morphs of cut words, listed whole words, and every character in every place."""
-        places = [defaultdict[str, int](int) for _ in range(AFTER_LONE_MARK + LAST + 1)]
-        for (word, count), word_cuts in zip(counts.items(), cuts, strict=True):
-            start, place = 0, FIRST
-            for end in word_cuts:
-                places[place][word[start:end]] += count
-                start, place = end, 0 if end else AFTER_LONE_MARK
-            places[place | LAST][word[start:]] += count
-        for character, place in product(set("".join(counts)), (0, FIRST, LAST, FIRST | LAST)):
-            places[place][character] += 0
-        for word in listed:
-            places[FIRST | LAST][word] += 0
-        found = {
-            (morph, place): count
-            for place, morphs in enumerate(places)
-            for morph, count in morphs.items()
-        }
-        return cls(found)
+    def of_cut_words(cls, blocks: Iterable[TokenText], counts: Counts) -> "Inventory":
+        """The placed morphs of words that occur so often, in order of first appearance."""
+        totals: dict[str, float] = {}
+        for block in blocks:
+            own, counts = counts[: len(block)], counts[len(block) :]
+            sums = np.bincount(block.ids, np.repeat(own, block.lengths)).tolist()
+            for placed, count in zip(block.vocabulary, sums, strict=True):
+                if count:
+                    totals[placed] = totals.get(placed, 0) + count
+        return cls({morph_and_place(placed): int(count) for placed, count in totals.items()})
+
+    @classmethod
+    def of_characters(cls, characters: Iterable[str]) -> "Inventory":
+        """Each character in every place, so that any word of them can be spelled."""
+        return cls(dict.fromkeys(product(set(characters), (0, FIRST, LAST, FIRST | LAST)), 0))
 
     @classmethod
     def of_whole_words(cls, words: Iterable[str], counts: Mapping[str, int]) -> "Inventory":
         """Words that are never cut."""
-        return cls({(word, FIRST | LAST): counts[word] for word in words})
+        return cls({(word, FIRST | LAST): counts.get(word, 0) for word in words})
 
     @classmethod
     def of_pieces(cls, pieces: Iterable[str]) -> "Inventory":
@@ -65,6 +64,10 @@ class Inventory:
         """The unmarked morphs."""
         return {morph for morph, _ in self.counts if morph}
 
+    def completed_by(self, other: "Inventory") -> "Inventory":
+        """With the entries of the other that this one lacks."""
+        return Inventory({**other.counts, **self.counts})
+
     def unit_counts(self, marking: Marking) -> Counter[str]:
         """How often each unit of a marking occurs."""
         keeps_lone_mark = marking.style == "sentencepiece"
@@ -77,20 +80,18 @@ class Inventory:
 
     def save(self, path: Path) -> None:
         """Write one `place, count, morph` line for each entry."""
-        entries = sorted(self.counts.items())
-        write_text(path, "".join(f"{place}\t{n}\t{morph}\n" for (morph, place), n in entries))
+        # Two sorts by a plain key take a third of the time of one by nested tuples.
+        keys = sorted(sorted(self.counts, key=itemgetter(1)), key=itemgetter(0))
+        write_text(path, "".join([f"{key[1]}\t{self.counts[key]}\t{key[0]}\n" for key in keys]))
 
     @classmethod
     def load(cls, path: Path) -> "Inventory":
         """Read what `save` wrote."""
         counts = {}
         for number, line in read_lines(path):
-            fields = line.split("\t")
-            if len(fields) != 3 or not all(
-                field.isdecimal() and len(field) < 20 for field in fields[:2]
-            ):
+            if not (entry := _entry(line)):
                 raise InputError(
                     "expected a place, a count and a morph; restore the file", path, number
                 )
-            counts[fields[2], int(fields[0])] = int(fields[1])
+            counts[entry[3], int(entry[1])] = int(entry[2])
         return cls(counts)

@@ -1,7 +1,7 @@
 """Marking morphs so that words can be rebuilt from them, and rebuilding the words."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import Literal, NamedTuple, get_args
@@ -159,7 +159,31 @@ class Marking:
 
     def rejoin(self, line: str) -> str:
         """The words of a line of units."""
-        return " ".join(self.rejoin_units(split_tokens(line)).words)
+        return self.rejoin_plain(line) or " ".join(self.rejoin_units(split_tokens(line)).words)
+
+    def rejoin_plain(self, line: str) -> str | None:
+        """The same, many times as fast, if the line has no fault, escape or special symbol."""
+        is_plain, inner_joint = self._plain
+        if not is_plain(line):
+            return None
+        joined = line.replace(inner_joint, "")
+        if self.style in ("tag", "sentencepiece"):
+            return joined.replace(WORD_TAG if self.style == "tag" else WORD_START, " ").strip(" ")
+        return joined
+
+    @cached_property
+    def _plain(self) -> tuple[Callable[[str], object], str]:
+        """What tells a plain line, and what stands between two morphs of a word in it."""
+        mark = {"tag": "", "sentencepiece": WORD_START}.get(self.style, self.marker)
+        joints = {"left": f" {mark}", "right": f"{mark} ", "both": f"{mark} {mark}"}
+        inner_joint = joints.get(self.style, " ")
+        morph = rf"[^ \t\r\n\v\f%<\[!{re.escape(mark)}]++"
+        word = f"{morph}(?:{re.escape(inner_joint)}{morph})*+"
+        line = {
+            "tag": f"{WORD_TAG}(?: {word} {WORD_TAG})++",
+            "sentencepiece": f"{mark}{word}(?: {mark}{word})*+",
+        }.get(self.style, f"{word}(?: {word})*+")
+        return re.compile(line).fullmatch, inner_joint
 
     @lru_cache(1 << 16)  # noqa: B019
     def _read(self, unit: str) -> tuple[Unit, bool]:

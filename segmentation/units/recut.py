@@ -2,10 +2,12 @@
 
 import math
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 
 from segmentation.graphemes import Graphemes
 from segmentation.segmenter import Cuts, morphs_at
+from segmentation.units.inventory import Inventory
+from segmentation.units.placed import pieces_in_place
 
 _MAX_PIECE_CHARACTERS = 30
 _INSIDE_GRAPHEME_COST = 1e3
@@ -54,14 +56,11 @@ class MorphLimit:
         self._inner_cuts: dict[str, Cuts] = dict.fromkeys(kept, ())
 
     @classmethod
-    def choose(
-        cls, counts: Mapping[str, int], cuts: Sequence[Cuts], size: int, graphemes: Graphemes
-    ) -> "MorphLimit":
+    def choose(cls, inventory: Inventory, size: int, graphemes: Graphemes) -> "MorphLimit":
         """Keep every character and grapheme, and fill up to `size` with the commonest morphs."""
         morphs: Counter[str] = Counter()
-        for (word, count), word_cuts in zip(counts.items(), cuts, strict=True):
-            for morph in morphs_at(word, word_cuts):
-                morphs[morph] += count
+        for (morph, _), count in inventory.counts.items():
+            morphs[morph] += count
         letters = set("".join(morphs)).union(*map(graphemes.split, morphs))
         kept = {letter: morphs[letter] for letter in sorted(letters)}
         for morph, count in morphs.most_common():
@@ -73,12 +72,24 @@ class MorphLimit:
         """The cuts of a word, with those that its rare morphs need."""
         refined: list[int] = []
         for start, morph in zip((0, *cuts), morphs_at(word, cuts), strict=True):
-            if morph not in self._inner_cuts:
-                self._inner_cuts[morph] = self._recut(morph)
-            refined += [start, *(start + cut for cut in self._inner_cuts[morph])]
+            refined += [start, *(start + cut for cut in self._cuts_in(morph))]
         return tuple(refined[1:])
 
-    def _recut(self, morph: str) -> Cuts:
-        return cheapest_cuts(
-            morph, self._graphemes, lambda start, end: self._costs.get(morph[start:end])
-        )
+    def pieces(self, morph: str, place: int) -> list[tuple[str, int]]:
+        """What a morph becomes, each piece with its place."""
+        return pieces_in_place(morphs_at(morph, self._cuts_in(morph)), place)
+
+    def bounded(self, inventory: Inventory) -> Inventory:
+        """The inventory of the same words once their rare morphs are cut."""
+        counts: Counter[tuple[str, int]] = Counter()
+        for (morph, place), count in inventory.counts.items():
+            for piece in self.pieces(morph, place):
+                counts[piece] += count
+        return Inventory(dict(counts))
+
+    def _cuts_in(self, morph: str) -> Cuts:
+        if morph not in self._inner_cuts:
+            self._inner_cuts[morph] = cheapest_cuts(
+                morph, self._graphemes, lambda start, end: self._costs.get(morph[start:end])
+            )
+        return self._inner_cuts[morph]

@@ -1,20 +1,27 @@
 """Words to marked units, under the two laws: rejoining is exact, and every word is spelled."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
+from itertools import chain, count
+
+import numpy as np
 
 from corpora.corpus import ChunkNormalizer
 from corpora.joining import Joiner
-from corpora.reading.lines import TextBlock
-from corpora.reserved import RESERVED, UNKNOWN
+from corpora.reading.in_memory import PathOrLines, as_source
+from corpora.reading.lines import TextBlock, read_blocks
+from corpora.reserved import RESERVED, UNKNOWN, UNKNOWN_ID
+from corpora.support.cores.threads import one_ahead
 from corpora.support.progress import log
-from corpora.support.threads import one_ahead
 from corpora.tokens import Ids, TokenText, offsets_of
-from segmentation.segmenter import Cuts
+from corpora.word_list import WordList
 from segmentation.trained import TrainedSegmenter
 from segmentation.units.grammar import UnitGrammar
 from segmentation.units.marking import WORD_START, WORD_TAG, Marking
+from segmentation.units.placed import AFTER_LONE_MARK, FIRST, LAST, morph_and_place
 from segmentation.units.recut import cheapest_cuts, unigram_costs
+
+_REMEMBERED_MORPHS = 1 << 18
 
 
 class _MarkedMorphs(dict[str, str]):
@@ -37,11 +44,10 @@ class Tokenizer:
         self._exact_pieces = (
             segmenter.acoustic_pieces if self.marking.style == "sentencepiece" else None
         )
-        self._whole, self._first, self._inner, self._last = (
+        self._first, self._inner, self._last = (
             _MarkedMorphs(self._mark_morph, first, last)
-            for first, last in ((True, True), (True, False), (False, False), (False, True))
+            for first, last in ((True, False), (False, False), (False, True))
         )
-        self._whole[UNKNOWN] = UNKNOWN
 
     @cached_property
     def units(self) -> list[str]:
@@ -50,17 +56,16 @@ class Tokenizer:
         units = self._exact_pieces.pieces() if self._exact_pieces else [*tags, *self._costs]
         return UnitGrammar([*dict.fromkeys([*RESERVED, *units])], self.marking).in_spelling_order()
 
-    def mark_words(self, words: Sequence[str], cuts: Sequence[Cuts] | None = None) -> list[str]:
+    def mark_words(self, words: Sequence[str]) -> list[str]:
         """The units of each normalised word, parted by spaces and without `<w>`."""
-        whole, first, inner, last = self._whole, self._first, self._inner, self._last
+        first, inner, last = self._first, self._inner, self._last
         drops_lone_mark = self.marking.style != "sentencepiece"
-        pieces, marked = self.segmenter.acoustic_pieces, []
-        for word, offsets in zip(words, cuts or self.segmenter.cuts(words), strict=True):
+        marked = []
+        for word, offsets in zip(words, self.segmenter.cuts(words), strict=True):
             if offsets and not offsets[0] and drops_lone_mark:
                 offsets = offsets[1:]
             if not offsets or word == UNKNOWN:
-                other = pieces and pieces.uncut_units(word, with_bytes=not drops_lone_mark)
-                marked.append(other if other and word != UNKNOWN else whole[word])
+                marked.append(self._mark_uncut(word))
                 continue
             start = offsets[0]
             units = first[word[:start]]
@@ -71,18 +76,48 @@ class Tokenizer:
         return marked
 
     def table(
-        self, vocabulary: Sequence[str], units: Sequence[str], cuts: Sequence[Cuts] | None = None
+        self,
+        vocabulary: Sequence[str],
+        units: Sequence[str],
+        cut_blocks: Iterable[TokenText] | None = None,
     ) -> TokenText:
-        """The ids in `units` of each word of a vocabulary; `cuts` omits its reserved entries."""
-        marked = [*RESERVED, *self.mark_words(vocabulary[len(RESERVED) :], cuts)]
-        # One long sentence, since a list for each word keeps the garbage collector busy.
-        ids = TokenText.from_sentences([" ".join(marked).split(" ")], units).ids
-        return TokenText(units, ids, offsets_of([word.count(" ") + 1 for word in marked]))
+        """The ids in `units` of each word of a vocabulary, and of its reserved entries.
+
+        `cut_blocks` saves cutting the words again.
+        """
+        index = dict(zip(units, count()))
+
+        @lru_cache(_REMEMBERED_MORPHS)
+        def ids_of(placed: str) -> tuple[int, ...]:
+            marked = self._mark_placed(*morph_and_place(placed))
+            return tuple([index.get(unit, UNKNOWN_ID) for unit in marked])
+
+        def in_units(block: TokenText) -> TokenText:
+            ids = list(map(ids_of, block.vocabulary))
+            flat = np.fromiter(chain.from_iterable(ids), np.int32)
+            return block.expand(TokenText(units, flat, offsets_of(list(map(len, ids)))))
+
+        def whole(words: list[str]) -> TokenText:
+            ids = [index.get(unit, UNKNOWN_ID) for unit in map(self._mark_uncut, words)]
+            return TokenText(units, np.array(ids, np.int32), np.arange(len(ids) + 1))
+
+        if self.segmenter.keeps_words_whole:
+            blocks = map(whole, WordList.of(vocabulary).batches(len(RESERVED)))
+        else:
+            cut_blocks = cut_blocks or self.segmenter.cut_blocks(vocabulary, len(RESERVED))
+            blocks = map(in_units, cut_blocks)
+        reserved = TokenText.from_sentences([[token] for token in RESERVED], units)
+        return TokenText.of_blocks(units, chain([reserved], blocks))
 
     def segment(self, line: str) -> str:
         """One raw line as marked units."""
         words = self.mark_words(self.segmenter.normalizer.words(line))
         return " ".join(self.marking.sentence([[word] for word in words]))
+
+    def segment_lines(self, text: PathOrLines) -> Iterator[str]:
+        """The same for each line of a file or a list, many times as fast."""
+        for block in self.segment_blocks(read_blocks(as_source(text))):
+            yield from block.decode().split("\n")[:-1]
 
     def segment_blocks(self, blocks: Iterable[TextBlock]) -> Iterator[bytes]:
         """Stream raw text as marked units in UTF-8, line for line, cutting each word type once."""
@@ -109,6 +144,28 @@ class Tokenizer:
     def _costs(self) -> dict[str, float]:
         inventory = self.segmenter.inventory
         return unigram_costs(inventory.unit_counts(self.marking)) if inventory else {}
+
+    def _mark_placed(self, morph: str, place: int) -> list[str]:
+        """The units of a morph that the method gave."""
+        if self.marking.style != "sentencepiece":
+            if not morph and not place & LAST:
+                return []
+            place |= FIRST if place & AFTER_LONE_MARK else 0
+        limit = self.segmenter.limit
+        marked = [
+            self._mark_uncut(piece)
+            if at & FIRST and at & LAST
+            else self._mark_morph(piece, bool(at & FIRST), bool(at & LAST))
+            for piece, at in (limit.pieces(morph, place) if limit else [(morph, place)])
+        ]
+        return " ".join(marked).split(" ")
+
+    def _mark_uncut(self, word: str) -> str:
+        if word == UNKNOWN:
+            return word
+        pieces = self.segmenter.acoustic_pieces
+        other = pieces and pieces.uncut_units(word, self.marking.style == "sentencepiece")
+        return other or self._mark_morph(word, True, True)
 
     def _mark_morph(self, morph: str, first: bool, last: bool) -> str:
         """One unit, or several if the morph is no unit in this place."""

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from corpora.corpus import read_corpus
 from corpora.normalize import Normalizer
-from corpora.splits import hold_out, shared_fraction
+from corpora.splits import hold_out, sentence_hashes, shared_fraction
 from corpora.support.errors import InputError
 from corpora.tokens import TokenText
 
@@ -57,7 +57,7 @@ def test_too_few_sentences_are_refused_only_if_some_are_needed():
 
 @given(sentences, sentences.filter(bool))
 def test_shared_fraction_compares_words_not_ids(train, test):
-    found = shared_fraction(TokenText.from_sentences(train), TokenText.from_sentences(test))
+    found = shared_fraction(*(sentence_hashes(TokenText.from_sentences(t)) for t in (train, test)))
     assert found == pytest.approx(sum(sentence in train for sentence in test) / len(test))
 
 
@@ -66,4 +66,6 @@ def test_a_tenth_of_the_zulu_test_text_is_in_train(data):
         read_corpus([data / "text" / "zu-nchlt" / f"{name}.txt.xz"], Normalizer()).sentences
         for name in ("train", "test")
     )
-    assert shared_fraction(train, test) == pytest.approx(109 / 1049, abs=0.005)
+    assert shared_fraction(sentence_hashes(train), sentence_hashes(test)) == pytest.approx(
+        109 / 1049, abs=0.005
+    )

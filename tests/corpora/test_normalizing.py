@@ -8,7 +8,7 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from corpora.corpus import MAX_WORD_CHARACTERS, normalize_blocks, normalize_lines, read_corpus
-from corpora.inspection.changes import normalization_changes
+from corpora.inspection.changes import Changes
 from corpora.normalize import Normalizer
 from corpora.reading.demo.texts import DEMO_TEXTS
 from corpora.reading.lines import TextBlock
@@ -90,7 +90,12 @@ def test_default_words_are_those_of_a_pattern(line):
 def test_chunks_are_counted_across_blocks():
     blocks = [TextBlock(text, Path("x"), 1) for text in ("A a,b\n\n", "a,b <unk> !\n", "c A\n")]
     corpus = normalize_blocks(blocks, Normalizer())
-    assert corpus.raw_counts == Counter({"A": 2, "a,b": 2, "<unk>": 1, "!": 1, "c": 1})
+    counts = {
+        chunk: count
+        for part in corpus.chunks
+        for chunk, count in zip(part.written.split(), part.counts, strict=True)
+    }
+    assert counts == Counter({"A": 2, "a,b": 2, "<unk>": 1, "!": 1, "c": 1})
     assert corpus.lines.vocabulary == ["<unk>", "<s>", "</s>", "a", "b", "c"]
     assert corpus.lines.ids.tolist() == [3, 3, 4, 3, 4, 0, 5, 3]
     assert corpus.lines.lengths.tolist() == [3, 0, 3, 2]
@@ -122,7 +127,7 @@ def test_changes_are_counted_by_kind():
     raw = "<s> Ház, ház, ház, há\xadz ha\u0301z 12 c++ </s>\n!\n"
     normalizer = Normalizer(keep_digits=False)
     corpus = normalize_blocks([TextBlock(raw, Path("x"), 1)], normalizer)
-    changes = normalization_changes(corpus, normalizer)
+    changes = Changes.of(corpus, normalizer).summary()
     assert (changes["chunks"], changes["words"], changes["lines_without_words"]) == (10, 6, 1)
     assert changes["changed_chunks"] == {"any": 9, "composed": 1, "lowercased": 1}
     assert changes["dropped"] == {

@@ -34,10 +34,13 @@ def test_users_can_add_letters():
 
 
 @pytest.mark.parametrize(
-    "graphemes", [Graphemes(), Graphemes("hu"), Graphemes("ess", ["Sz", "a-", "^]"])]
+    "graphemes",
+    [Graphemes(), Graphemes("hu"), Graphemes("ess", ["Sz", "a-", "^]", "\u0301a", "เa"])],
 )
 @settings(max_examples=100)
-@given(words=st.lists(st.text(AWKWARD, max_size=8) | st.text("cszdgyhn", max_size=8) | st.text()))
+@given(
+    words=st.lists(st.text(AWKWARD, max_size=8) | st.text("cszdgyhn\u0301", max_size=8) | st.text())
+)
 def test_a_batch_has_the_boundaries_of_its_words(graphemes, words):
     expected, offset = [], 0
     for word in filter(None, words):

@@ -29,18 +29,22 @@ _UTTERANCE_ID = re.compile(r"^[^\S\n]*\S+", re.MULTILINE)
 
 
 def read_in_format(
-    path: Source, layout: str | None = None, column: str | None = None, encoding: str = "utf-8"
+    path: Source,
+    layout: str | None = None,
+    column: str | None = None,
+    encoding: str = "utf-8",
+    block_bytes: int | None = None,
 ) -> Iterator[TextBlock]:
     """Stream the raw sentences of a file, one a line."""
     match layout := cast(FormatName | None, layout or _format_by_extension(path)):
         case None if column is not None:
             raise InputError("`column` needs a `format`: tsv, csv, jsonl, parquet or conllu", path)
         case None:
-            return _by_first_lines(read_blocks(path, encoding), path)
+            return _by_first_lines(read_blocks(path, encoding, block_bytes), path)
         case "text":
-            return read_blocks(path, encoding)
+            return read_blocks(path, encoding, block_bytes)
         case "kaldi":
-            blocks = read_blocks(path, encoding)
+            blocks = read_blocks(path, encoding, block_bytes)
             return (block._replace(text=_UTTERANCE_ID.sub("", block.text)) for block in blocks)
         case "tsv" | "csv":
             return in_blocks(table_sentences(path, encoding, column, layout), path)

@@ -71,8 +71,7 @@ def read_transcripts(
             origin,
         )
     if layout == "text":
-        numbered = {str(line): Utterance(str(line), text, line) for line, text in lines}
-        return Transcripts(numbered, layout, origin, has_ids=False)
+        return Transcripts.of_lines(lines, origin)
     utterances: Iterable[Utterance]
     if layout in _READERS:
         utterances = _READERS[layout](lines, origin)

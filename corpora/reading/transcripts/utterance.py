@@ -1,12 +1,18 @@
 """Utterances, and a set of them as a file or a caller gave it."""
 
 import re
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-from typing import Literal, NamedTuple, Self
+from array import array
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Literal, NamedTuple, Self
 
 from corpora.reading.in_memory import Source
 from corpora.support.errors import InputError
+
+if TYPE_CHECKING:
+    from corpora.reading.transcripts.table import UtteranceTable
+    from corpora.support.memory.spool import Spool
 
 TranscriptFormat = Literal["text", "kaldi", "nbest", "trn", "stm", "ctm", "jsonl", "csv", "tsv"]
 Origin = Source | str
@@ -51,7 +57,7 @@ class Utterance(NamedTuple):
 class Transcripts:
     """The utterances of one source, in its order."""
 
-    utterances: dict[str, Utterance]
+    utterances: "UtteranceTable"
     layout: TranscriptFormat
     origin: Origin
     has_ids: bool
@@ -60,35 +66,61 @@ class Transcripts:
     @classmethod
     def of(cls, utterances: Iterable[Utterance], layout: TranscriptFormat, origin: Origin) -> Self:
         """Gather utterances, of which all or none have an id."""
-        named: dict[str, Utterance] = {}
         has_ids = True
-        for number, utterance in enumerate(utterances, 1):
-            if number == 1:
-                has_ids = bool(utterance.name)
-            if has_ids != bool(utterance.name):
-                raise InputError(
-                    "some utterances have an id and some have none; give each one an id",
-                    origin,
-                    utterance.line,
-                )
-            if not has_ids:
-                utterance = utterance._replace(name=str(number))
-            if (first := named.setdefault(utterance.name, utterance)) is not utterance:
-                raise InputError(
-                    f"the id {utterance.name!r:.60} is also on line {first.line}; give each "
-                    "utterance an id of its own",
-                    origin,
-                    utterance.line,
-                )
-        return cls(named, layout, origin, has_ids)
 
-    def ranked(self) -> dict[str, list[Utterance]]:
-        """The hypotheses of each utterance of n-best lists, best first."""
-        lists: dict[str, list[tuple[int, int, Utterance]]] = {}
-        for place, entry in enumerate(self.utterances.values()):
+        def named() -> Iterator[Utterance]:
+            nonlocal has_ids
+            for number, utterance in enumerate(utterances, 1):
+                if number == 1:
+                    has_ids = bool(utterance.name)
+                if has_ids != bool(utterance.name):
+                    raise InputError(
+                        "some utterances have an id and some have none; give each one an id",
+                        origin,
+                        utterance.line,
+                    )
+                yield utterance if has_ids else utterance._replace(name=str(number))
+
+        gathered = _table_of(named())
+        if repeat := gathered.first_repeat():
+            raise InputError(
+                f"the id {repeat.name!r:.60} is also on line {gathered[repeat.name].line}; give "
+                "each utterance an id of its own",
+                origin,
+                repeat.line,
+            )
+        return cls(gathered, layout, origin, has_ids)
+
+    @classmethod
+    def of_lines(cls, lines: NumberedLines, origin: Origin) -> Self:
+        """Plain text, with an utterance on each line."""
+        numbered = _table_of(Utterance(str(line), text, line) for line, text in lines)
+        return cls(numbered, "text", origin, has_ids=False)
+
+    def with_entries(self, utterances: Iterable[Utterance]) -> Self:
+        """The same source with other utterances."""
+        return replace(self, utterances=_table_of(utterances))
+
+    @property
+    def entries(self) -> "Spool[Utterance]":
+        """The utterances in order."""
+        return self.utterances.in_order
+
+    def ranked(self) -> dict[str, Sequence[int]]:
+        """For each utterance of n-best lists, its hypotheses' places in `entries`, best first."""
+        lists, ranks = defaultdict[str, "array[int]"](lambda: array("q")), array("q")
+        for place, entry in enumerate(self.entries):
             name, rank = split_rank(entry.name, self.origin, entry.line)
-            lists.setdefault(name, []).append((rank, place, entry))
-        return {name: [entry for *_, entry in sorted(listed)] for name, listed in lists.items()}
+            lists[name].append(place)
+            ranks.append(rank)
+        return {name: array("q", sorted(own, key=ranks.__getitem__)) for name, own in lists.items()}
+
+
+def _table_of(utterances: Iterable[Utterance]) -> "UtteranceTable":
+    """The table needs NumPy, without which `rejoin` starts much sooner."""
+    from corpora.reading.transcripts.table import UtteranceTable
+
+    return UtteranceTable(utterances)
 
 
 def split_rank(hypothesis_id: str, origin: Origin, line: int) -> tuple[str, int]:

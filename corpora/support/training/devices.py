@@ -9,16 +9,18 @@ import torch
 from llvmlite.binding import get_host_cpu_features
 from torch import nn
 
+from corpora.support.cores.threads import thread_count
 from corpora.support.errors import InputError
-from corpora.support.threads import thread_count
 from corpora.support.training.ranks import local_rank
 from corpora.support.training.settings import Device
+from corpora.support.training.spinning import spin_only_on_free_cores
 
 
 def choose_device(name: Device = "auto") -> torch.device:
     """The device of this process. Also gives torch its share of the cores."""
     torch.set_num_threads(thread_count())
     if name == "cpu" or (name == "auto" and not torch.cuda.is_available()):
+        spin_only_on_free_cores()
         return torch.device("cpu")
     if local_rank() >= torch.cuda.device_count():
         raise InputError(

@@ -17,6 +17,7 @@ from corpora.support.training import ranks
 from corpora.support.training.batches import Indices, length_batches
 from corpora.support.training.checkpoint import Checkpoint
 from corpora.support.training.devices import choose_device, device_of, seeded, training_precision
+from corpora.support.training.gathering import Gathering
 from corpora.support.training.optimizer import MuonAdamW
 from corpora.support.training.replay import Replayed, in_a_usual_shape
 from corpora.support.training.settings import TrainingSettings
@@ -152,6 +153,8 @@ class _Run:
         total = self._epochs * updates_per_epoch
         done = self._checkpoint.restore()
         saved_at = time.monotonic()
+        waits_for_others = self._shared or self._device.type != "cpu"
+        gathering = Gathering(torch.get_num_threads() > 1 and not waits_for_others)
         with progress(f"Training {self._task.name}", total) as bar:
             bar.advance(done)
             while done < total and not self._out_of_patience():
@@ -159,7 +162,8 @@ class _Run:
                 self._model.train()
                 for batches in self._updates(epoch)[position:]:
                     done += 1
-                    self._update(batches, done, total)
+                    with gathering.update():
+                        self._update(batches, done, total)
                     ends_epoch = done % updates_per_epoch == 0
                     bar.advance(1, self._judge(epoch) if ends_epoch else None)
                     if ends_epoch or time.monotonic() - saved_at > CHECKPOINT_SECONDS:

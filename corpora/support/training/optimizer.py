@@ -1,16 +1,18 @@
 """torch's AdamW, and Muon in float32: torch's needs bfloat16, which most CPUs only emulate."""
 
 import math
+from itertools import chain
+from typing import cast
 
 import torch
 from torch import Tensor, nn
+from torch.optim.adamw import adamw
 
 from corpora.support.training.devices import device_of
 from corpora.support.training.replay import Replayed
 from corpora.support.training.settings import TrainingSettings
 
-_MOMENTUM = 0.9
-_BETAS = (_MOMENTUM, 0.99)
+_MOMENTUM, _SQUARES_MOMENTUM = 0.9, 0.99
 _EPSILON = 1e-10
 _NEWTON_SCHULZ = (3.4445, -4.7750, 2.0315)
 _NEWTON_SCHULZ_STEPS = 5
@@ -76,24 +78,21 @@ class MuonAdamW:
             if settings.optimizer == "muon" and _is_hidden(weights) and weights not in tables
         }
         rest = [weights for weights in self._trained if weights not in self._momenta]
-        groups = [
-            {"params": [one for one in rest if (one.ndim > 1) == decays], "weight_decay": decay}
+        self._adam_states = {
+            weights: (torch.zeros_like(weights), torch.zeros_like(weights), weights.new_zeros(()))
+            for weights in rest
+        }
+        self._adam_groups = [
+            (group, decay)
             for decays, decay in ((True, settings.weight_decay), (False, 0.0))
+            if (group := [one for one in rest if (one.ndim > 1) == decays])
         ]
-        on_gpu, self._current_rate = device.type == "cuda", torch.zeros((), device=device)
-        self._adamw = torch.optim.AdamW(
-            groups, self._current_rate, _BETAS, _EPSILON, fused=True, capturable=on_gpu
-        )
-        self._adamw.step()  # It makes its state only in its first step.
-        for tensor in self.named_state().values():
-            tensor.zero_()
-        self._apply = Replayed(self._step, device) if on_gpu else self._step
+        self._apply = Replayed(self._step, device) if device.type == "cuda" else self._step
 
     def named_state(self) -> dict[str, Tensor]:
         """All that the optimizer remembers."""
-        muon = ({"muon": momentum} for momentum in self._momenta.values())
-        states = enumerate([*self._adamw.state.values(), *muon])
-        return {f"{number}.{key}": state[key] for number, state in states for key in state}
+        tensors = chain(*self._adam_states.values(), self._momenta.values())
+        return {str(number): tensor for number, tensor in enumerate(tensors)}
 
     def update(self, number: int, total: int) -> None:
         """Apply and clear the gradients, as update `number` of `total`, counted from 1."""
@@ -102,9 +101,8 @@ class MuonAdamW:
     @torch.no_grad()
     def _step(self, rate: Tensor) -> None:
         nn.utils.clip_grad_norm_(self._trained, self._settings.clip_norm)
-        self._current_rate.copy_(rate)
-        self._adamw.step()
-        self._adamw.zero_grad(set_to_none=False)
+        for group, decay in self._adam_groups:
+            self._adam_step(group, rate, decay)
         kept = 1 - rate * self._settings.weight_decay
         for weights, momentum in self._momenta.items():
             assert weights.grad is not None
@@ -113,6 +111,19 @@ class MuonAdamW:
             scale = _ADAM_UPDATE_SIZE * math.sqrt(max(weights.shape))
             weights.mul_(kept).addcmul_(change, rate, value=-scale)
             weights.grad.zero_()
+
+    def _adam_step(self, group: list[nn.Parameter], rate: Tensor, decay: float) -> None:
+        """By torch's function, since its class imports the compiler, which takes over a second."""
+        gradients = [cast(Tensor, weights.grad) for weights in group]
+        states = [self._adam_states[weights] for weights in group]
+        means, squares, steps = map(list, zip(*states, strict=True))
+        adamw(
+            [*group], gradients, means, squares, [], steps,
+            fused=True, capturable=rate.is_cuda, amsgrad=False, maximize=False,
+            beta1=_MOMENTUM, beta2=_SQUARES_MOMENTUM, lr=rate, weight_decay=decay, eps=_EPSILON,
+        )  # fmt: skip
+        for gradient in gradients:
+            gradient.zero_()
 
     def _rate(self, number: int, total: int) -> float:
         warmup = max(1.0, self._settings.warmup * total)

@@ -5,7 +5,14 @@ from typing import Annotated
 
 import typer
 
-from lm_builder.cli.options import FormatOption, MarkerOption, MarkingOption, marking_of, numbers_of
+from lm_builder.cli.options import (
+    FormatOption,
+    MarkerOption,
+    MarkingOption,
+    MemoryOption,
+    marking_of,
+    numbers_of,
+)
 
 
 def mix(
@@ -21,6 +28,7 @@ def mix(
     marking: MarkingOption = None,
     marker: MarkerOption = None,
     text_format: FormatOption = None,
+    memory: MemoryOption = None,
 ) -> None:
     """Interpolate models linearly into one."""
     from lm_builder.models.refitting import mix_ngrams
@@ -33,4 +41,5 @@ def mix(
         max_ngrams=max_ngrams,
         marking=marking_of(marking, marker),
         format=text_format,
+        memory=memory,
     )

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from lm_builder.cli.options import FormatOption
+from lm_builder.cli.options import FormatOption, MemoryOption
 
 
 def prune(
@@ -22,10 +22,17 @@ def prune(
         Path | None, typer.Option(help="Held-out units on which to report the cost.")
     ] = None,
     text_format: FormatOption = None,
+    memory: MemoryOption = None,
 ) -> None:
     """Make a model smaller by entropy pruning, and refit what is left."""
     from lm_builder.models.refitting import prune_ngram
 
     prune_ngram(
-        model, output, max_ngrams=max_ngrams, threshold=threshold, dev=dev, format=text_format
+        model,
+        output,
+        max_ngrams=max_ngrams,
+        threshold=threshold,
+        dev=dev,
+        format=text_format,
+        memory=memory,
     )

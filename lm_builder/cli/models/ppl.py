@@ -1,7 +1,8 @@
 """`lm-builder ppl`"""
 
 import json
-from typing import Annotated, Any
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -20,6 +21,10 @@ from lm_builder.cli.options import (
     marking_of,
     new_app,
 )
+
+if TYPE_CHECKING:
+    from corpora.tokens import TokenText
+    from lm_builder.evaluation.measures import SentenceScores
 
 app = new_app()
 
@@ -40,20 +45,30 @@ def ppl(
     encoding: EncodingOption = "utf-8",
 ) -> None:
     """Measure perplexity and OOV rate on a text."""
+    from lm_builder.evaluation.measures import measures_of
     from lm_builder.models.model import load_model
 
     loaded = load_model(model, marking_of(marking, marker, model), segmenter)
-    sentences = loaded.read(text, format=text_format, column=column, encoding=encoding)
-    scores = loaded.score_text(sentences)
-    if loaded.open_vocabulary is None and scores.without_gaps().oov_words.any():
+    blocks = loaded.score_blocks(text, format=text_format, column=column, encoding=encoding)
+
+    def scores() -> Iterator["SentenceScores"]:
+        for sentences, of_sentences in blocks:
+            if per_sentence:
+                _print_sentences(sentences, of_sentences, as_json)
+            yield of_sentences
+
+    measures = measures_of(scores())
+    if loaded.open_vocabulary is None and measures.oov_rate:
         log.warning(
             "A bare model has no spelling model, so each OOV word costs only its <unk>. This word "
             "perplexity is too low to compare with another model's; a model folder's is not."
         )
     if not per_sentence:
-        measures = scores.measures().as_dict()
-        print(json.dumps(measures) if as_json else "\n".join(map(_line, measures.items())))
-        return
+        figures = measures.as_dict()
+        print(json.dumps(figures) if as_json else "\n".join(map(_line, figures.items())))
+
+
+def _print_sentences(sentences: "TokenText", scores: "SentenceScores", as_json: bool) -> None:
     keys = ("log10_probability", "words", "oov_words", "text")
     columns = (scores.log10_probability, scores.words.astype(int), scores.oov_words.astype(int))
     for values in zip(

@@ -1,6 +1,7 @@
 """`lm-builder analyzer`"""
 
 import json
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -66,15 +67,17 @@ def analyze(
     layout = text_format_of(text_format, column, encoding)
     chosen = stages.replace(",", " ").split() if stages else []
     analyzer = load_analyzer(grammar, "guesser" in chosen, boundary, surface)
-    chooser = None
+    printer = Printer(script, as_json)
     if tagger:
         from segmentation.tagger.model import Tagger
 
-        chooser = Tagger.load(tagger)
-    printer = Printer(script, as_json)
+        sentences = analyzer.analyze_text(text, chosen, Tagger.load(tagger), layout)
+        printed: Iterator[bytes] = map(printer.sentence, sentences)
+    else:
+        printed = printer.blocks(analyzer.analyze_blocks(text, chosen, layout))
     with open_output(STANDARD_STREAM) as stream:
-        for sentence in analyzer.analyze_text(text, chosen, chooser, layout):
-            stream.write(printer.sentence(sentence).encode())
+        for lines in printed:
+            stream.write(lines)
             stream.flush()
 
 

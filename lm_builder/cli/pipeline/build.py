@@ -5,12 +5,13 @@ from typing import Annotated
 
 import typer
 
-from corpora.support.threads import thread_count
+from corpora.support.cores.threads import thread_count
 from lm_builder.cli.options import (
     ColumnOption,
     EncodingOption,
     FormatOption,
     LanguageOption,
+    MemoryOption,
     OverwriteOption,
     SeedOption,
     new_app,
@@ -60,7 +61,7 @@ def build(
     cache: Annotated[
         Path | None, typer.Option(help="The step cache; MODEL.cache by default.")
     ] = None,
-    memory: Annotated[str | None, typer.Option(help="The memory to use, such as 8G.")] = None,
+    memory: MemoryOption = None,
     seed: SeedOption = 0,
     overwrite: OverwriteOption = False,
 ) -> None:

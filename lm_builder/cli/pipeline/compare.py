@@ -11,6 +11,7 @@ from lm_builder.cli.options import (
     FormatOption,
     JobsOption,
     LanguageOption,
+    MemoryOption,
     OverwriteOption,
     new_app,
 )
@@ -31,6 +32,7 @@ def compare(
     encoding: EncodingOption = "utf-8",
     raw: Annotated[bool, typer.Option("--raw", help="Clean the text first.")] = False,
     jobs: JobsOption = 1,
+    memory: MemoryOption = None,
     overwrite: OverwriteOption = False,
 ) -> None:
     """Compare segmentations of a text, with no recipe."""
@@ -38,6 +40,14 @@ def compare(
 
     corpus = {"language": language, "format": text_format, "column": column, "encoding": encoding}
     results = compare(
-        text, out, dev=dev, test=test, raw=raw, jobs=jobs, overwrite=overwrite, **corpus
+        text,
+        out,
+        dev=dev,
+        test=test,
+        raw=raw,
+        jobs=jobs,
+        memory=memory,
+        overwrite=overwrite,
+        **corpus,
     )
     show_results(results, out)

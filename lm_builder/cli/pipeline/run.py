@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from corpora.support.progress import log
-from lm_builder.cli.options import JobsOption, OverwriteOption, SetOption, new_app
+from lm_builder.cli.options import JobsOption, MemoryOption, OverwriteOption, SetOption, new_app
 
 if TYPE_CHECKING:
     from lm_builder.report.results import Results
@@ -31,6 +31,7 @@ def run(
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="List the steps and which are cached.")
     ] = False,
+    memory: MemoryOption = None,
     overwrite: OverwriteOption = False,
 ) -> None:
     """Train and compare the models of a recipe."""
@@ -38,7 +39,7 @@ def run(
     from lm_builder.pipeline.recipe.overrides import parse_assignments
 
     out = out or Path("runs", Path(recipe).stem)
-    overrides = parse_assignments(assignments)
+    overrides = parse_assignments(assignments) | ({"memory": memory} if memory else {})
     if dry_run:
         for title, cached in pipeline.dry_run(recipe, out, overrides=overrides, cache=cache):
             print(f"{'cached' if cached else 'to run'}  {title}")

@@ -10,6 +10,7 @@ from corpora.support.progress import log
 from lm_builder.cli.options import (
     MarkerOption,
     MarkingOption,
+    MemoryOption,
     ModelArgument,
     SegmenterOption,
     marking_of,
@@ -57,9 +58,7 @@ def export(
     quantize: Annotated[
         int | None, typer.Option(help="Store a trie's weights in so many bits, such as 8.")
     ] = None,
-    memory: Annotated[
-        str | None, typer.Option(help="The most that a graph may take to build, such as 8G.")
-    ] = None,
+    memory: MemoryOption = None,
     lm_weight: Annotated[
         float | None,
         typer.Option(help="Multiplies the LM's cost in HLG.fst or pyctcdecode; 0.5 if not given."),
@@ -72,6 +71,7 @@ def export(
     segmenter: SegmenterOption = None,
 ) -> None:
     """Check a model against a decoder, and write the files that the decoder reads."""
+    from corpora.support.memory.limit import limited_to
     from lm_builder.export.options import ExportOptions
     from lm_builder.export.targets import export_model
     from lm_builder.models.model import load_model
@@ -92,6 +92,7 @@ def export(
         lm_weight=lm_weight,
         insertion_penalty=insertion_penalty,
     )
-    loaded = load_model(model, marking_of(marking, marker, model), segmenter)
+    with limited_to(memory):
+        loaded = load_model(model, marking_of(marking, marker, model), segmenter)
     record = export_model(loaded, target, output, options)
     log.info(f"Wrote {output}: {', '.join(record.files)}")

@@ -100,6 +100,7 @@ def rescore(
         "letter_bonus": letter_bonus,
         "output": output,
         "output_format": "nbest" if as_lists else output_format,
+        "keep": False,
     }
     if layout == "nbest":
         from lm_builder.recognition.rescoring.nbest import rescore_nbest

@@ -9,12 +9,13 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from rapidfuzz.distance import Levenshtein
 
 from corpora.reserved import UNKNOWN
 from lm_builder.evaluation.alignment import CORRECT, DELETION, INSERTION, SUBSTITUTION, Texts, align
 from lm_builder.evaluation.errors.kinds import KINDS, Kind, Mistake, Pair, mistakes, pieces
 
-_EXAMPLES = 5
+_EXAMPLES, _BATCH = 5, 10_000
 
 
 class Tally(NamedTuple):
@@ -53,6 +54,12 @@ class KindTally(NamedTuple):
     examples: list[Confusion]
 
 
+class _Comparison(NamedTuple):
+    edits: list[str]
+    character_errors: int
+    characters: int
+
+
 @dataclass(frozen=True, eq=False)
 class ErrorAnalysis:
     """Hypotheses beside their references. Each view is worked out when it is first asked for."""
@@ -67,7 +74,7 @@ class ErrorAnalysis:
     @cached_property
     def edits(self) -> list[str]:
         """The alignment of each utterance, as letters."""
-        return align(self.references, self.hypotheses)
+        return self._comparison.edits
 
     @cached_property
     def counts(self) -> NDArray[np.int64]:
@@ -76,7 +83,14 @@ class ErrorAnalysis:
             [path.count(edit) for path in self.edits]
             for edit in (SUBSTITUTION, DELETION, INSERTION)
         )
-        return np.array([list(map(len, self.references)), *errors], np.int64).T
+        counts = np.array([list(map(len, self.edits)), *errors], np.int64).T
+        counts[:, 0] -= counts[:, 3]
+        return counts
+
+    @property
+    def character_error_rate(self) -> float:
+        """Spaces count as characters."""
+        return self._comparison.character_errors / self._comparison.characters
 
     @property
     def total(self) -> Tally:
@@ -150,6 +164,19 @@ class ErrorAnalysis:
         """Whether a word is in neither the vocabulary nor any reference. A number is not."""
         is_spelled = word.lower() != UNKNOWN and any(map(str.isalpha, word))
         return self.is_oov(word) and is_spelled and word not in self._said
+
+    @cached_property
+    def _comparison(self) -> _Comparison:
+        """One pass, in batches, since long texts wait on disk."""
+        edits: list[str] = []
+        errors = characters = 0
+        for first in range(0, max(len(self.references), len(self.hypotheses)), _BATCH):
+            batch = self.references[first : first + _BATCH], self.hypotheses[first : first + _BATCH]
+            edits += align(*batch)
+            for said, heard in zip(*(map(" ".join, side) for side in batch), strict=True):
+                errors += Levenshtein.distance(said, heard, score_hint=len(said) // 16)
+                characters += len(said)
+        return _Comparison(edits, errors, characters)
 
     @cached_property
     def _said(self) -> frozenset[str]:

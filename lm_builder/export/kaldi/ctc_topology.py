@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from corpora.support.compiled import inline_kernel, kernel
+from corpora.support.kernels.compiled import inline_kernel, kernel
 from corpora.tokens import Offsets
 from lm_builder.export.kaldi.fst import ARC, EPSILON, Arcs, Fst
 from lm_builder.export.kaldi.lexicon_fsts import TokenLabels

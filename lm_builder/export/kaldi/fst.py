@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from corpora.support.compiled import kernel
+from corpora.support.kernels.compiled import kernel
 from corpora.tokens import Ids, Offsets, offsets_of
 
 EPSILON = 0

@@ -12,9 +12,9 @@ from lm_builder.export.kaldi.ctc_graph import ctc_graph, write_sherpa_tokens
 from lm_builder.export.kaldi.fst import EPSILON
 from lm_builder.export.kaldi.grammar import backoff_label, word_grammar, word_label, word_symbols
 from lm_builder.export.kaldi.lexicon_fsts import LabelledEntry, phone_lexicon, without_marks
-from lm_builder.export.kaldi.memory import check_memory
 from lm_builder.export.kaldi.phone_lists import write_phone_lists
 from lm_builder.export.kaldi.phones import PhoneTable, SpellerForKaldi
+from lm_builder.export.memory import check_graph
 from lm_builder.export.options import ExportOptions
 from lm_builder.export.units.lexicon import Entry, Lexicon, Place, build_lexicon
 from lm_builder.export.units.unit_model import UnitModel
@@ -45,7 +45,7 @@ def export_kaldi(model: Model, options: ExportOptions, folder: Path) -> dict[str
     else:
         lexicon = build_lexicon(units, SpellerForKaldi(_speller(units, options), given))
     phones = given or PhoneTable.of(lexicon, options.silence_phone)
-    check_memory(units.ngram, in_tokens, options.memory)
+    check_graph(units.ngram, in_tokens)
 
     write_symbols(folder / "words.txt", words)
     write_lines(folder / "oov.txt", [options.unk])

@@ -13,9 +13,9 @@ from corpora.support.files import open_output, read_json
 from corpora.support.outputs import check_outputs
 from corpora.support.progress import log
 from lm_builder.export.pieces.capitals import in_capitals, lowered
-from lm_builder.export.pieces.sentencepiece_file import sentencepiece_file
 from lm_builder.recognition.acoustic.tokens import AcousticTokens, read_tokens
 from segmentation.methods.sentence_piece import SentencePieceSegmenter
+from segmentation.methods.sentencepiece_file import sentencepiece_file
 from segmentation.units.marking import WORD_START
 
 PIECES_FILE = "pieces.model"

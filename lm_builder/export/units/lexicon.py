@@ -98,7 +98,8 @@ def _with_opened_words(entries: list[Entry]) -> list[Entry]:
 def _check_missing(model: UnitModel, speller: Speller, missing: list[int]) -> list[str]:
     if not missing:
         return []
-    probability = 10 ** model.ngram.levels[0].log10_probability.astype(np.float64)
+    unigrams = model.ngram.trie.log10_probability[1 : 1 + len(model.units)]
+    probability = 10 ** unigrams.astype(np.float64)
     share = probability[missing].sum() / probability[list(model.texts)].sum()
     names = [model.units[unit] for unit in sorted(missing, key=lambda unit: -probability[unit])]
     facts = (

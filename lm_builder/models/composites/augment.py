@@ -4,13 +4,13 @@ import math
 from collections.abc import Mapping, Sequence
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, ClassVar, Literal, Self, cast
+from typing import TYPE_CHECKING, ClassVar, Literal, cast
 
-from pydantic import Field, PositiveInt, model_validator
+from pydantic import Field, PositiveInt
 
 from lm_builder.models.composites.settings import CompositeSettings
 from lm_builder.models.language_model import LanguageModel, ModelSettings, TrainingUnits
-from lm_builder.ngram.settings import Bytes, NgramSettings, check_one_size
+from lm_builder.ngram.settings import Bytes, NgramSettings
 
 if TYPE_CHECKING:
     from lm_builder.neural.model import NeuralModel
@@ -34,18 +34,14 @@ class AugmentedSettings(CompositeSettings):
     max_bytes: Bytes | None = None
     """Prune it until the file that the decoder loads has at most this size, such as 20M."""
 
-    @model_validator(mode="after")
-    def _has_one_size(self) -> Self:
-        check_one_size(self.max_ngrams, self.max_bytes)
-        return self
-
     def parts(self) -> Mapping[str, ModelSettings]:
         if self.max_ngrams is None and self.max_bytes is None:
             return super().parts()
         return {"whole": self.model_copy(update={"max_ngrams": None, "max_bytes": None})}
 
-    def table_bytes(self, training_units: int) -> int:
-        return super().table_bytes(math.ceil(training_units * (1 + self._multiple(training_units))))
+    def table_bytes(self, training_units: int, vocabulary_size: int) -> int:
+        with_samples = math.ceil(training_units * (1 + self._multiple(training_units)))
+        return super().table_bytes(with_samples, vocabulary_size)
 
     def train(self, units: TrainingUnits, parts: Mapping[str, LanguageModel]) -> LanguageModel:
         if self.max_ngrams is not None:
@@ -61,7 +57,7 @@ class AugmentedSettings(CompositeSettings):
         samples = sampled_text(neural, sentences, units.marking, units.seed, units.checkpoints)
         real = list(units.sources.values()) or [units.train]
         return blend(
-            real, samples, partial(distributions, neural), units.dev, self.order, units.memory
+            real, samples, partial(distributions, neural), units.dev, self.order, units.checkpoints
         )
 
     def load(self, folder: Path, units: Sequence[str]) -> LanguageModel:

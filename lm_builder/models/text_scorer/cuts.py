@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from corpora.support.lean_kernels import lean_kernel
+from corpora.support.kernels.lean_kernels import lean_kernel
 from corpora.tokens import Floats, Ids
 from lm_builder.models.text_scorer.prefix_mass import MassMemo, Records, new_memo, prefix_mass
 from lm_builder.models.text_scorer.prefix_tree import TOP, PrefixTree

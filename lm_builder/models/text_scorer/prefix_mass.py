@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from corpora.support.lean_kernels import lean_kernel
+from corpora.support.kernels.lean_kernels import lean_kernel
 from lm_builder.ngram.stepping import listed_mass, plain
 from lm_builder.ngram.trie import MAX_ORDER, ROOT, Trie, children_of, first_at_least, suffix_of
 

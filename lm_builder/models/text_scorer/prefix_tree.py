@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from corpora.support.compiled import kernel
+from corpora.support.kernels.compiled import kernel
 from corpora.tokens import Floats, Ids, Offsets, offsets_of
 
 TOP = 0

@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from corpora.reserved import SENTENCE_END_ID, UNKNOWN_ID
-from corpora.support.compiled import kernel
 from corpora.support.errors import InputError
+from corpora.support.kernels.compiled import kernel
 from corpora.tokens import Floats, Offsets, offsets_of
 from lm_builder.models.model import Model
 from lm_builder.models.text_scorer.cuts import (

@@ -1,135 +1,153 @@
-"""A stable sort by one unit, for more rows than memory holds.
+"""A sample sort, for more rows than memory holds.
 
-Blocks of rows are first dealt into buckets of neighbouring units; each bucket is then sorted
-on its own. Both steps are counting sorts.
+Rows are dealt onto shelves between splitters that a sample gives, until a shelf is small enough to
+be sorted in memory. A row that equals a splitter is counted and not stored. Any very frequent row
+becomes a splitter, so no text is too skewed.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from corpora.reserved import SENTENCE_START_ID
-from corpora.support.compiled import kernel
-from corpora.tokens import Ids, Offsets, offsets_of
+from corpora.support.cores.parallel import ordered_map
+from corpora.support.kernels.compiled import inline_kernel, kernel
+from corpora.tokens import Ids, Offsets
+from lm_builder.ngram.counting.shelves import Shelf, Shelves, grouped
 from lm_builder.ngram.counting.storage import Workspace
+from lm_builder.ngram.counting.windows import Packing, Rows, TextWindows, Words, bits_at
 
-Rows = NDArray[np.uint32]
-_USUAL_WIDTH = 6
-
-
-class Field(NamedTuple):
-    """Where in a row a unit is: `row[word] >> shift & mask`."""
-
-    word: int
-    shift: int
-    mask: int
-
-
-class Dealt(NamedTuple):
-    """A block of rows grouped by bucket, and where each bucket starts."""
-
-    rows: Rows
-    offsets: Offsets
+MAX_SHELVES = 256
+"""With more, each block would leave fragments that are too small to read fast."""
+_STRETCHES_A_SHELF, _ROWS_A_STRETCH = 2, 64
 
 
 class Piece(NamedTuple):
-    """A bucket, or part of a bucket that one frequent unit fills, as ranges of stored rows."""
+    """Unsorted rows that sort after those of all earlier pieces. Each stands for `repeats`."""
 
-    units: range
-    ranges: list[tuple[int, int]]
-
-
-class Buckets:
-    """Ranges of units that together occur at most a block's worth of times, or single units."""
-
-    def __init__(self, unit_counts: Offsets, workspace: Workspace):
-        self.workspace = workspace
-        before = offsets_of(unit_counts)
-        # <s> has a bucket of its own, since its n-grams have no left extensions.
-        self.starts = [0, SENTENCE_START_ID, SENTENCE_START_ID + 1]
-        while (start := self.starts[-1]) < len(unit_counts):
-            end = before.searchsorted(before[start] + workspace.block_rows, "right") - 1
-            self.starts.append(max(int(end), start + 1))
-        sizes = np.diff(self.starts)
-        self.bucket_of = np.repeat(np.arange(len(sizes)), sizes).astype(np.int32)
-        self.place_of = (np.arange(len(unit_counts)) - np.repeat(self.starts[:-1], sizes)).astype(
-            np.int32
-        )
+    rows: TextWindows | Shelf | Rows
+    repeats: int = 1
 
 
-class Sorter:
-    """Call `add(deal(rows))` for each block in order, then `read` each of `pieces()`.
+def pieces(rows: TextWindows | Shelf, packing: Packing, workspace: Workspace) -> Iterator[Piece]:
+    """Part the rows into pieces of at most a block."""
+    if len(rows) <= workspace.block_rows:
+        yield from [Piece(rows)] if len(rows) else []
+        return
+    splitters = quantiles(rows, min(2 * len(rows) // workspace.block_rows, MAX_SHELVES), packing)
+    shelves = Shelves([packing.dtype] * (len(splitters) + 1), workspace.column(np.uint8))
+    repeats = deal(rows, workspace.blocks(len(rows)), splitters, shelves)
+    yield from pieces(shelves[0], packing, workspace)
+    for place, count in enumerate(repeats.tolist()):
+        yield Piece(splitters[place : place + 1], count)
+        yield from pieces(shelves[place + 1], packing, workspace)
 
-    `deal` and `read` do the work, and may run in any thread.
-    """
 
-    def __init__(self, buckets: Buckets, width: int, key: Field):
-        self._buckets, self._width, self._key = buckets, width, key
-        self._stored = buckets.workspace.column(np.uint32)
-        self._offsets: list[Offsets] = []
+def quantiles(rows: TextWindows | Shelf, parts: int, packing: Packing) -> Rows:
+    """Distinct rows, in order, that cut all rows into about so many equal parts."""
+    stretches = parts * _STRETCHES_A_SHELF
+    starts = (len(rows) * stretch // stretches for stretch in range(stretches))
+    sample = np.concatenate([rows[start : start + _ROWS_A_STRETCH] for start in starts])
+    sample = sort_rows(sample, 64 * packing.width)
+    return distinct(sample[np.arange(1, parts) * len(sample) // parts])
 
-    def deal(self, rows: Rows) -> Dealt:
-        """Group a block by bucket."""
-        return self._sort(rows, self._buckets.bucket_of, len(self._buckets.starts) - 1)
 
-    def add(self, dealt: Dealt) -> None:
-        """Store the next block."""
-        self._offsets.append(dealt.offsets + len(self._stored) // self._width)
-        self._stored.append(dealt.rows)
+def distinct(rows: Rows) -> Rows:
+    """Each of some sorted rows once."""
+    return rows.compress(np.append(True, (rows[1:] != rows[:-1]).any(axis=1)), axis=0)
 
-    def pieces(self) -> Iterator[Piece]:
-        """The parts of the sorted whole, in order."""
-        starts = self._buckets.starts
-        table = np.reshape(self._offsets, (-1, len(starts)))
-        for bucket in range(len(starts) - 1):
-            units = range(starts[bucket], starts[bucket + 1])
-            piece, size = Piece(units, []), 0
-            for start, end in table[:, bucket : bucket + 2].tolist():
-                if size and size + end - start > self._buckets.workspace.block_rows:
-                    yield piece
-                    piece, size = Piece(units, []), 0
-                if end > start:
-                    piece.ranges.append((start, end))
-                    size += end - start
-            if size:
-                yield piece
 
-    def read(self, piece: Piece) -> Rows:
-        """The sorted rows of one part."""
-        rows = np.empty((sum(end - start for start, end in piece.ranges), self._width), np.uint32)
-        filled = 0
-        for start, end in piece.ranges:
-            self._stored.read_into(rows[filled : filled + end - start], start * self._width)
-            filled += end - start
-        if len(piece.units) == 1:
-            return rows
-        return self._sort(rows, self._buckets.place_of, len(piece.units)).rows
+def deal(
+    rows: TextWindows | Shelf, blocks: Iterable[slice], splitters: Rows, shelves: Shelves
+) -> Offsets:
+    """Put these blocks on the shelves between the splitters. Returns the count of each splitter."""
+    repeats = np.zeros(len(splitters), np.int64)
+    for dealt, sizes in ordered_map(partial(_deal_block, rows, splitters), blocks):
+        between, equal = np.split(sizes, [len(splitters) + 1])
+        shelves.add_grouped(dealt[: between.sum()], between)
+        repeats += equal
+    return repeats
 
-    def _sort(self, rows: Rows, class_of: Ids, classes: int) -> Dealt:
-        dealt = Dealt(np.empty_like(rows), np.zeros(classes + 2, np.int64))
-        _counting_sort(rows, *self._key, class_of, *dealt)
-        return Dealt(dealt.rows, dealt.offsets[:-1])
+
+def _deal_block(source: TextWindows | Shelf, splitters: Rows, block: slice) -> tuple[Rows, Offsets]:
+    rows = source[block]
+    groups = np.empty(len(rows), np.int32)
+    _classify(rows, splitters, groups)
+    return grouped(rows, groups, 2 * len(splitters) + 1)
 
 
 @kernel
-def _counting_sort(
-    rows: Rows, word: int, shift: int, mask: int, class_of: Ids, result: Rows, offsets: Offsets
+def _classify(rows: Rows, splitters: Rows, groups: Ids) -> None:
+    """Number the gaps between the splitters, and after them the splitters themselves."""
+    count = len(splitters)
+    # All rows take each step of the search together, so that none waits for its last step.
+    for row in range(len(rows)):
+        groups[row] = 0
+    span = count
+    while span > 1:
+        half = span >> 1
+        for row in range(len(rows)):
+            ours, theirs = _first_difference(rows, row, splitters, groups[row] + half)
+            groups[row] += half * (ours >= theirs)
+        span -= half
+    for row in range(len(rows)):
+        ours, theirs = _first_difference(rows, row, splitters, groups[row])
+        groups[row] += (ours > theirs) + (ours == theirs) * (count + 1)
+
+
+@inline_kernel
+def _first_difference(rows: Rows, row: int, others: Rows, other: int) -> tuple[int, int]:
+    """The first words in which two rows differ, or else their last."""
+    ours, theirs = rows[np.uint64(row), 0], others[np.uint64(other), 0]
+    if ours == theirs:
+        for word in range(1, rows.shape[1]):
+            if ours == theirs:
+                ours, theirs = rows[row, word], others[other, word]
+    return ours, theirs
+
+
+def sort_rows(rows: Rows, key_bits: int) -> Rows:
+    """Sort by the first so many bits.
+
+    NumPy sorts single words with vector instructions. So each round sorts the rows that are still
+    tied by a word that holds the number of their tie, their next bits and their place.
+    """
+    order, places = np.arange(len(rows)), np.arange(len(rows))
+    ties, done = np.zeros(len(rows), np.int64), 0
+    while len(places) > 1 and done < key_bits:
+        place_bits = (len(places) - 1).bit_length()
+        bits = min(64 - place_bits - int(ties[-1]).bit_length(), key_bits - done)
+        members, keys = order[places], np.empty(len(places), np.uint64)
+        _make_keys(rows, members, ties, done, bits, place_bits, keys)
+        keys.sort()
+        tied = _settle(keys, place_bits, members, order, places, ties)
+        places, ties, done = places[:tied], ties[:tied], done + bits
+    return rows.take(order, axis=0, mode="clip")
+
+
+@kernel
+def _make_keys(
+    rows: Rows, members: Offsets, ties: Offsets, start: int, bits: int, place_bits: int, keys: Words
 ) -> None:
-    """Sort by the class of a unit. `offsets` comes as zeros, two more than there are classes."""
-    word, width = np.uint64(word), rows.shape[1]  # type: ignore[assignment]
-    for row in range(len(rows)):
-        offsets[np.uint64(class_of[np.uint64(rows[row, word] >> shift & mask)] + 2)] += 1
-    for index in range(1, len(offsets)):
-        offsets[index] += offsets[index - 1]
-    for row in range(len(rows)):
-        cursor = np.uint64(class_of[np.uint64(rows[row, word] >> shift & mask)] + 1)
-        target = np.uint64(offsets[cursor])
-        offsets[cursor] += 1
-        # Rows are short, and a constant bound unrolls where a general loop would be vectorised.
-        for part in range(_USUAL_WIDTH):
-            if part < width:
-                result[target, part] = rows[row, part]
-        for part in range(_USUAL_WIDTH, width):
-            result[target, part] = rows[row, part]
+    for place in range(len(keys)):
+        key = ties[place] << bits | bits_at(rows, members[place], start, bits)
+        keys[place] = key << place_bits | place
+
+
+@kernel
+def _settle(
+    keys: Words, place_bits: int, members: Offsets, order: Offsets, places: Offsets, ties: Offsets
+) -> int:
+    """Reorder by sorted keys. Returns how many rows are still tied, now first in the last two."""
+    shift, tied, tie = np.uint64(place_bits), 0, -1
+    mask, ties_with_last = np.uint64((1 << place_bits) - 1), False
+    for index in range(len(keys)):
+        key, place = keys[index], places[index]
+        order[np.uint64(place)] = members[key & mask]
+        ties_with_next = index + 1 < len(keys) and keys[index + 1] >> shift == key >> shift
+        tie += ties_with_next & (not ties_with_last)
+        places[np.uint64(tied)], ties[np.uint64(tied)] = place, tie
+        tied += ties_with_next | ties_with_last
+        ties_with_last = ties_with_next
+    return tied

@@ -1,115 +1,66 @@
-"""Arrays that move to temporary files when they outgrow their share of memory."""
+"""How much of its data an estimation holds at once. The pipeline asks too, so it loads no Numba."""
 
-import tempfile
-import threading
-import weakref
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import dataclass
-from typing import IO, Any
 
 import numpy as np
-from numpy.typing import DTypeLike, NDArray
+from numpy.typing import DTypeLike
 
-from corpora.support.errors import InputError
-from corpora.support.parallel import worker_count
+from corpora.support.cores.parallel import worker_count
+from corpora.support.memory.disk_arrays import Column
+from corpora.support.memory.limit import RUNTIME_BYTES, memory_limit
 
-RUNTIME_BYTES = 250 << 20
-"""What Python, NumPy, Numba and the vocabulary take of a memory limit."""
-_CACHED_BLOCK_ROWS = 1 << 18
-_SMALLEST_BLOCK_ROWS = 1 << 16
-
-
-class Column:
-    """An array that is appended to and read by slices. Its file has no name, so none is left."""
-
-    def __init__(self, dtype: DTypeLike, spill_bytes: int):
-        self._dtype = np.dtype(dtype)
-        self._spill_bytes = spill_bytes
-        self._length = 0
-        self._lock = threading.Lock()
-        self._file = tempfile.SpooledTemporaryFile(spill_bytes)  # noqa: SIM115
-        weakref.finalize(self, _discard, self._file)
-
-    def __len__(self) -> int:
-        return self._length
-
-    def append(self, values: NDArray[Any] | list[int]) -> None:
-        """Add values at the end."""
-        flat = np.ascontiguousarray(values, self._dtype).reshape(-1)
-        try:
-            with self._lock:
-                self._file.seek(self._length * self._dtype.itemsize)
-                self._file.write(flat.data)
-                self._file.flush()
-                self._length += len(flat)
-        except OSError as error:
-            raise InputError(
-                f"cannot write temporary files ({error.strerror}); make room there, "
-                "set TMPDIR to a folder on a larger disk, or allow more memory",
-                tempfile.gettempdir(),
-            ) from error
-
-    def __getitem__(self, span: slice) -> NDArray[Any]:
-        start, stop, _ = span.indices(self._length)
-        values = np.empty(stop - start, self._dtype)
-        self.read_into(values, start)
-        return values
-
-    def read_into(self, values: NDArray[Any], start: int) -> None:
-        """Fill an array with the values from `start` on."""
-        with self._lock:
-            self._file.seek(start * self._dtype.itemsize)
-            self._file.readinto(values.data)
-
-    def mapped(self) -> NDArray[Any]:
-        """All values. Those in a file stay there until they are touched."""
-        if 0 < self._spill_bytes < self._length * self._dtype.itemsize:
-            return np.memmap(self._file, self._dtype, "r+", shape=self._length)
-        return self[:]
+_LARGEST_BLOCK_ROWS, _SMALLEST_BLOCK_ROWS = 1 << 18, 1 << 14
+_WORKING_BYTES = 200 << 20
+_COLUMNS = 8
+_SPILL_BYTES = 4 << 20
+_BYTES_PER_VOCABULARY_UNIT = 100
+_MOST_TABLE_BYTES = 512 << 20
+"""The tables that say where the fragments of each shelf lie grow with the text."""
 
 
-def _discard(file: IO[bytes]) -> None:
-    with suppress(OSError):  # Closing retries a write that a full disk refused.
-        file.close()
+def estimation_bytes(tokens: int, vocabulary_size: int, order: int) -> int:
+    """The most memory that the data of an estimation takes, for a text of so many units."""
+    row_bytes = _bytes_per_row(vocabulary_size, order)
+    whole = tokens * (row_bytes + 32 * order)
+    blocks = (worker_count() + 3) * row_bytes * _LARGEST_BLOCK_ROWS + _COLUMNS * _SPILL_BYTES
+    tables = min(tokens // 8, _MOST_TABLE_BYTES)
+    return min(whole, blocks, _WORKING_BYTES) + tables + vocabulary_bytes(vocabulary_size, order)
+
+
+def vocabulary_bytes(vocabulary_size: int, order: int) -> int:
+    """The part of that memory which cannot go to disk."""
+    return vocabulary_size * (_BYTES_PER_VOCABULARY_UNIT + order)
+
+
+def _bytes_per_row(vocabulary_size: int, order: int) -> int:
+    """A packed window is held twice while it is sorted, beside its key and its counts."""
+    return (order + 1) * vocabulary_size.bit_length() // 4 + 5 * order + 40
 
 
 @dataclass(frozen=True)
 class Workspace:
     """How much of its data an estimation holds at once. It never changes the result."""
 
-    spill_bytes: int = 0
-    """A column larger than this moves to a file; with 0, none does."""
-    block_rows: int = _CACHED_BLOCK_ROWS
+    spill_bytes: int = _SPILL_BYTES
+    """A column larger than this moves to a file."""
+    block_rows: int = _LARGEST_BLOCK_ROWS
 
     @classmethod
-    def within(cls, memory: int | None, order: int, tokens: int = 0) -> "Workspace":
-        """Give half of `memory` to blocks at work and half to small columns."""
-        # Each sorted block is gathered from all others, so long texts want few, large blocks.
-        block_rows = max(_CACHED_BLOCK_ROWS, tokens // 64)
-        if memory is None:
-            return cls(0, block_rows)
-        half = (memory - RUNTIME_BYTES) // 2
-        bytes_per_row = (worker_count() + 3) * (12 * order + 32)
-        block_rows = min(block_rows, half // bytes_per_row)
-        columns = 4 * order + 16
-        return cls(max(half // columns, 1), max(block_rows, _SMALLEST_BLOCK_ROWS, tokens // 2000))
+    def within_limit(cls, vocabulary_size: int, order: int) -> "Workspace":
+        """Blocks that fit a processor's cache, or smaller ones if the memory limit is low."""
+        free = memory_limit() - RUNTIME_BYTES - vocabulary_bytes(vocabulary_size, order)
+        room = min(max(free, 0), _WORKING_BYTES)
+        spill_bytes = min(room // (4 * _COLUMNS), _SPILL_BYTES)
+        row_bytes = (worker_count() + 3) * _bytes_per_row(vocabulary_size, order)
+        rows = min((room - _COLUMNS * spill_bytes) // row_bytes, _LARGEST_BLOCK_ROWS)
+        return cls(max(spill_bytes, 1), max(rows, _SMALLEST_BLOCK_ROWS))
 
     def column(self, dtype: DTypeLike = np.int32) -> Column:
         """A new, empty column."""
         return Column(dtype, self.spill_bytes)
 
-    def blocks(self, length: int) -> Iterator[slice]:
-        """Consecutive slices of a column."""
-        for start in range(0, length, self.block_rows):
-            yield slice(start, min(start + self.block_rows, length))
-
-    def families(self, offsets: Column) -> Iterator[tuple[slice, NDArray[np.int32]]]:
-        """Blocks of parents with their `offsets`, cut so that their children fit a block too."""
-        start = 0
-        while start < len(offsets) - 1:
-            window = offsets[start : start + self.block_rows + 1]
-            limit = np.int32(min(int(window[0]) + self.block_rows, window[-1]))
-            parents = max(int(window.searchsorted(limit, "right")) - 1, 1)
-            yield slice(start, start + parents), window[: parents + 1]
-            start += parents
+    def blocks(self, end: int, first: int = 0) -> Iterator[slice]:
+        """Consecutive slices of an array."""
+        for start in range(first, end, self.block_rows):
+            yield slice(start, min(start + self.block_rows, end))

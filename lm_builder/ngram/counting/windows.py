@@ -1,87 +1,99 @@
-"""A text as one stream of ids, and as rows that hold the last few units at each position."""
+"""A text as rows of bits: for each position, the units from there on and the unit to the left.
 
+A row holds each id plus 1, first unit foremost, and zeros beyond `</s>`. Rows therefore sort as
+their n-grams do in a trie. No row starts at `</s>`, and one that starts at `<s>` has 0 to its left.
+"""
+
+from bisect import bisect_right
 from dataclasses import dataclass
-from functools import cached_property
-from typing import Self
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from corpora.support.errors import InputError
+from corpora.reserved import SENTENCE_END_ID, SENTENCE_START_ID
+from corpora.support.kernels.compiled import inline_kernel, kernel
+from corpora.support.memory.disk_arrays import release
 from corpora.tokens import Ids, Offsets, TokenText
-from lm_builder.ngram.counting.sorting import Field, Rows
-from lm_builder.ngram.counting.storage import Column, Workspace
-from lm_builder.ngram.scoring import padded_ids, sentence_blocks
-from lm_builder.ngram.trie import MAX_NODES
 
-
-@dataclass(frozen=True, eq=False)
-class UnitStream:
-    """Sentences one after another, each between `<s>` and `</s>`."""
-
-    ids: Column
-    vocabulary_size: int
-    workspace: Workspace
-
-    @classmethod
-    def of(cls, text: TokenText, workspace: Workspace) -> Self:
-        """Pad a text, a block at a time."""
-        check_length(len(text.ids) + 2 * len(text))
-        ids = workspace.column()
-        for block in sentence_blocks(text, workspace.block_rows):
-            ids.append(padded_ids(block))
-        return cls(ids, len(text.vocabulary), workspace)
-
-    @cached_property
-    def unit_counts(self) -> Offsets:
-        """How often each unit occurs."""
-        counts = np.zeros(self.vocabulary_size, np.int64)
-        for block in self.workspace.blocks(len(self.ids)):
-            counts += np.bincount(self.ids[block], minlength=len(counts))
-        return counts
-
-    def windows(self, block: slice, order: int) -> Ids:
-        """For each position, its unit and those before it, newest first.
-
-        The stream is a ring: the first `<s>` follows the last sentence.
-        """
-        ids = self.ids[max(block.start - order + 1, 0) : block.stop]
-        if (missing := order - 1 - block.start) > 0:
-            ids = np.concatenate([np.pad(self.ids[-missing:], (missing, 0))[-missing:], ids])
-        return np.lib.stride_tricks.sliding_window_view(ids, order)[:, ::-1]
-
-
-def check_length(tokens: int) -> None:
-    """Refuse a text whose positions cannot be numbered."""
-    if tokens > MAX_NODES:
-        raise InputError(
-            f"the text has over {MAX_NODES:,} units and sentence marks, which is the limit; "
-            "train on parts of it and join the models with `lm-builder ngram mix`"
-        )
+Rows = NDArray[np.uint64]
+Words = NDArray[np.uint64]
 
 
 class Packing:
-    """Windows in as few 32-bit words as hold them. No unit has all bits set."""
+    """The layout of a row. The left unit has the last bits of the last word."""
 
     def __init__(self, vocabulary_size: int, order: int):
-        bits = vocabulary_size.bit_length()
-        per_word = 32 // bits
-        self.fields = [
-            Field(age // per_word, age % per_word * bits, (1 << bits) - 1) for age in range(order)
-        ]
-        """The place of the newest unit, then of the one before it, and so on."""
-        self.width = self.fields[-1].word + 1
+        self.order = order
+        self.bits = (vocabulary_size + 1).bit_length()
+        """The width of a unit. None has all these bits set."""
+        self.width = -(-(order + 1) * self.bits // 64)
+        self.dtype: np.dtype[Any] = np.dtype((np.uint64, (self.width,)))
 
-    def pack(self, windows: Ids) -> Rows:
-        """One row for each window."""
-        rows = np.zeros((len(windows), self.width), np.uint32)
-        for field, units in zip(self.fields, windows.view(np.uint32).T, strict=True):
-            rows[:, field.word] |= units << field.shift
-        return rows
+    def mask(self, units: int) -> Words:
+        """The bits of the first few units."""
+        bits = [min(max(units * self.bits - 64 * word, 0), 64) for word in range(self.width)]
+        return np.array([2**64 - 2 ** (64 - count) for count in bits], np.uint64)
 
-    def context_masks(self, order: int) -> NDArray[np.uint32]:
-        """For each word, the bits of the `order - 1` units before the newest."""
-        masks = np.zeros(self.width, np.uint32)
-        for field in self.fields[1:order]:
-            masks[field.word] |= field.mask << field.shift
-        return masks
+
+@dataclass(frozen=True, eq=False)
+class TextWindows:
+    """The rows of a text, which are made when they are read."""
+
+    text: TokenText
+    packing: Packing
+
+    def __len__(self) -> int:
+        return self.text.predicted_tokens
+
+    def __getitem__(self, span: slice) -> Rows:
+        start, stop, _ = span.indices(len(self))
+        ids, offsets, packing = self.text.ids, self.text.offsets, self.packing
+        # Rows are made backwards, each from the next, so the last few are not yet whole.
+        end = min(stop + packing.order, len(self))
+        rows = np.empty(end - start, packing.dtype)
+        sentence = bisect_right(range(len(offsets)), end - 1, key=lambda at: offsets[at] + at) - 1
+        window, mask = np.zeros(packing.width, np.uint64), packing.mask(packing.order)
+        _pack(ids, offsets, sentence, end - 2 - sentence, packing.bits, mask, window, rows)
+        release(ids, offsets)
+        return rows[: stop - start]
+
+
+@kernel
+def _pack(
+    ids: Ids,
+    offsets: Offsets,
+    sentence: int,
+    at: int,
+    bits: int,
+    mask: Words,
+    window: Words,
+    rows: Rows,
+) -> None:
+    """Fill `rows` from the back. The last starts at `ids[at]`, or at `<s>` just before them."""
+    width, unit_bits, other_bits = len(window), np.uint64(bits), np.uint64(64 - bits)
+    for row in range(len(rows) - 1, -1, -1):
+        if at + 1 == offsets[sentence + 1]:
+            for word in range(width):
+                window[word] = 0
+            window[0] = np.uint64(SENTENCE_END_ID + 1) << other_bits
+        place = at - offsets[sentence]
+        carry = np.uint64(1 + (ids[at] if place >= 0 else SENTENCE_START_ID))
+        for word in range(width):
+            carry, window[word] = window[word], carry << other_bits | window[word] >> unit_bits
+            rows[row, word] = window[word] & mask[word]
+        if place < 0:
+            sentence -= 1
+        else:
+            rows[row, width - 1] |= np.uint64(1 + (ids[at - 1] if place else SENTENCE_START_ID))
+            at -= 1
+
+
+@inline_kernel
+def bits_at(rows: Rows, row: int, start: int, count: int) -> int:
+    """From 1 to 63 bits of a row."""
+    word, shift = np.uint64(start >> 6), np.uint64(start & 63)
+    value = rows[np.uint64(row), word] << shift
+    if (start & 63) + count > 64:
+        value |= rows[np.uint64(row), word + np.uint64(1)] >> (np.uint64(64) - shift)
+    return np.int64(value >> np.uint64(64 - count))  # type: ignore[return-value]

@@ -1,30 +1,24 @@
 """From a file of units to an ARPA file."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from unicodedata import is_normalized
 
 from corpora.reading.in_memory import PathOrLines, as_source
 from corpora.reserved import RESERVED
 from corpora.support.errors import InputError
+from corpora.support.memory.limit import limited_to
+from corpora.support.memory.sizes import parse_size
 from corpora.support.outputs import check_output_file
 from corpora.support.progress import log
-from corpora.support.sizes import parse_size
-from corpora.tokens import Ids, Offsets, TokenText, offsets_of
-from lm_builder.ngram.counting.storage import Workspace
-from lm_builder.ngram.counting.windows import UnitStream, check_length
-from lm_builder.ngram.estimate.kneser_ney import check_order_and_pruning, estimate_stream
+from lm_builder.ngram.estimate.kneser_ney import check_order_and_pruning, estimate
 from lm_builder.ngram.formats.arpa.writer import write_arpa
-from lm_builder.ngram.formats.fields import UnitTable
 from lm_builder.ngram.formats.kenlm.order import warn_above_kenlm_order
-from lm_builder.ngram.formats.unit_text import read_unit_list, read_units, unit_blocks
+from lm_builder.ngram.formats.unit_text import read_unit_list, read_units
 from lm_builder.ngram.model import NgramModel
-from lm_builder.ngram.scoring import padded_ids
 from segmentation.units.telling import check_marked_alike
 
 _LEAST_MEMORY = 300 << 20
-_DEFAULT_MEMORY = 400 << 20
-_DEFAULT_MEMORY_PER_UNIT = 4
 
 
 def train_ngram(
@@ -45,8 +39,8 @@ def train_ngram(
 
     `prune` drops n-grams seen at most so often, one count an order. `max_ngrams` instead finds
     the best model of that size, tuned on `dev`. `units` lists units that get a unigram even if
-    `text` lacks them. Beyond `memory`, by default 400M and 4 bytes for each unit of the text,
-    the work goes to temporary files. Each text is a file or a list of lines.
+    `text` lacks them. The work stays within `memory`, such as `2G`, or else within what the
+    machine has. Each text is a file or a list of lines.
     """
     source, prune = as_source(text), list(prune)
     layout = (format, None if column is None else str(column), encoding)
@@ -55,23 +49,21 @@ def train_ngram(
     check_output_file(output, [source, dev, units])
     listed = [] if units is None else read_unit_list(as_source(units, "units"))
     vocabulary = list(dict.fromkeys([*RESERVED, *listed]))
-    if max_ngrams is None:
-        table = UnitTable(vocabulary)
-        stream, vocabulary = _read_stream(unit_blocks(source, table, *layout), table, order, memory)
-        model = estimate_stream(stream, vocabulary, order, prune, prune_units=units is None)
-    else:
-        from lm_builder.ngram.refit.budget.estimation import estimate_within_budget
+    with limited_to(memory):
+        train = read_units(source, *layout, vocabulary)
+        if max_ngrams is None:
+            model = estimate(train, order, prune, prune_units=units is None)
+        else:
+            from lm_builder.ngram.refit.budget.estimation import estimate_within_budget
 
-        train = read_units(source, *layout)
-        train = train.in_vocabulary(list(dict.fromkeys([*vocabulary, *train.vocabulary])))
-        held_out = None
-        if dev is not None:
-            held_out = read_units(dev_source := as_source(dev, "dev"), *layout)
-            check_marked_alike(held_out, set(train.vocabulary), Path(str(dev_source)))
-        model = estimate_within_budget(train, held_out, order, max_ngrams, memory)
-    if output is not None:
-        write_arpa(model, Path(output))
-        log.info(f"Wrote {model.ngrams:,} n-grams over {len(model.units):,} units to {output}.")
+            held_out = None
+            if dev is not None:
+                held_out = read_units(dev_source := as_source(dev, "dev"), *layout)
+                check_marked_alike(held_out, set(train.vocabulary), Path(str(dev_source)))
+            model = estimate_within_budget(train, held_out, order, max_ngrams)
+        if output is not None:
+            write_arpa(model, Path(output))
+            log.info(f"Wrote {model.ngrams:,} n-grams over {len(model.units):,} units to {output}.")
     _advise(model)
     return model
 
@@ -103,16 +95,3 @@ def _check_settings(
         log.warning(
             f"The program itself takes up to {_LEAST_MEMORY >> 20}M, whatever --memory says."
         )
-
-
-def _read_stream(
-    blocks: Iterable[tuple[Ids, Offsets]], table: UnitTable, order: int, memory: int | None
-) -> tuple[UnitStream, list[str]]:
-    """Read a text into a column, never whole into memory. Also returns all its units."""
-    padded = Workspace.within(memory or _DEFAULT_MEMORY, order).column()
-    for ids, lengths in blocks:
-        padded.append(padded_ids(TokenText((), ids, offsets_of(lengths))))
-        check_length(len(padded))
-    units = table.units()
-    memory = memory or _DEFAULT_MEMORY + _DEFAULT_MEMORY_PER_UNIT * len(padded)
-    return UnitStream(padded, len(units), Workspace.within(memory, order, len(padded))), units

@@ -9,17 +9,20 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from corpora.reserved import RESERVED, SENTENCE_START_ID
-from corpora.tokens import Ids, Offsets
-from lm_builder.ngram.counting.windows import UnitStream
+from corpora.reserved import RESERVED, SENTENCE_END_ID, SENTENCE_START_ID
+from corpora.support.memory.disk_arrays import array_blocks
+from corpora.tokens import Ids, Offsets, TokenText
+from lm_builder.ngram.scoring import padded_ids
+
+_STRETCH = 1 << 16
 
 
-def last_ngram_counts(stream: UnitStream, order: int) -> dict[int, tuple[int, int]]:
+def last_ngram_counts(text: TokenText, order: int) -> dict[int, tuple[int, int]]:
     """By length, the raw count and the number of distinct left units of each suffix."""
-    ranks = _ranks_by_first_appearance(stream)
+    ranks = _ranks_by_first_appearance(text)
     newest = int(ranks.argmax())
     last: list[int] = []
-    for windows in _windows_ending_in(stream, newest, order):
+    for windows in _windows_ending_in(text, newest, order):
         ranked = ranks[windows]
         for age in range(1, order):
             ranked = ranked[ranked[:, age] == ranked[:, age].max()]
@@ -28,7 +31,7 @@ def last_ngram_counts(stream: UnitStream, order: int) -> dict[int, tuple[int, in
     lengths = range(1, min([*last, SENTENCE_START_ID].index(SENTENCE_START_ID) + 1, order))
     counts = dict.fromkeys(lengths, 0)
     lefts: dict[int, set[int]] = {length: set() for length in lengths}
-    for windows in _windows_ending_in(stream, newest, order):
+    for windows in _windows_ending_in(text, newest, order):
         for length in lengths:
             windows = windows[ranks[windows[:, length - 1]] == last[length - 1]]
             counts[length] += len(windows)
@@ -36,20 +39,26 @@ def last_ngram_counts(stream: UnitStream, order: int) -> dict[int, tuple[int, in
     return {length: (counts[length], len(lefts[length])) for length in lengths}
 
 
-def _ranks_by_first_appearance(stream: UnitStream) -> Offsets:
+def _ranks_by_first_appearance(text: TokenText) -> Offsets:
     """Numbers that sort like the ids of `lmplz`; -1 for a unit that does not occur."""
-    ranks = np.full(stream.vocabulary_size, -1)
+    ranks = np.full(len(text.vocabulary), np.iinfo(np.int64).max)
     ranks[: len(RESERVED)] = range(len(RESERVED))
-    for block in stream.workspace.blocks(len(stream.ids)):
-        ids = stream.ids[block]
-        positions = np.flatnonzero((ranks < 0)[ids])
-        units, first = np.unique(ids[positions], return_index=True)
-        ranks[units] = len(RESERVED) + block.start + positions[first]
+    is_unseen, start = ranks >= len(RESERVED), len(RESERVED)
+    for ids in array_blocks(text.ids):
+        for first in range(0, len(ids), _STRETCH):
+            stretch = ids[first : first + _STRETCH]
+            positions = np.flatnonzero(is_unseen.take(stretch, mode="clip"))
+            np.minimum.at(ranks, stretch[positions], start + first + positions)
+            is_unseen[stretch[positions]] = False
+        start += len(ids)
+    ranks[is_unseen] = -1
     return ranks
 
 
-def _windows_ending_in(stream: UnitStream, unit: int, order: int) -> Iterator[Ids]:
-    for block in stream.workspace.blocks(len(stream.ids)):
-        windows = stream.windows(block, order)
-        if len(positions := np.flatnonzero(windows[:, 0] == unit)):
-            yield windows[positions]
+def _windows_ending_in(text: TokenText, unit: int, order: int) -> Iterator[Ids]:
+    """For each place of a unit, that unit and those before it, newest first."""
+    for block in text.blocks(_STRETCH):
+        if len(block) and (unit == SENTENCE_END_ID or unit in block.ids):
+            padded = padded_ids(block)
+            places = np.flatnonzero(padded == unit)[:, None] - np.arange(order)
+            yield padded.take(places, mode="clip")

@@ -1,18 +1,22 @@
 """Cutting UTF-8 text into fields, and turning fields into unit ids, without Python objects."""
 
 from collections.abc import Sequence
-from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from corpora.support.compiled import inline_kernel, kernel
+from corpora.support.kernels.compiled import inline_kernel, kernel
+from corpora.support.memory.limit import check_memory
 from corpora.tokens import Ids, Offsets, offsets_of
+from corpora.word_list import WordList
 from lm_builder.ngram.trie import ABSENT
 
 Bytes = NDArray[np.uint8]
 _TAB, _LINE_FEED, _CARRIAGE_RETURN, _SPACE = b"\t\n\r "
+_MANY_UNITS = 1 << 18
+_GROWING_BYTES_PER_UNIT = 100
+"""The table doubles, and holds its old and new arrays while it does."""
 
 
 def as_bytes(data: bytes) -> Bytes:
@@ -66,17 +70,13 @@ def _find_edges(data: Bytes, edges: Ids, fields_by_line_end: Ids) -> int:
     return np.int64(found) // 2  # type: ignore[return-value]
 
 
-def spell(units: Sequence[str]) -> tuple[Bytes, Offsets]:
-    """All units in UTF-8, one after another, and where each starts."""
-    encoded = [unit.encode() for unit in units]
-    return as_bytes(b"".join(encoded)), offsets_of(list(map(len, encoded)))
-
-
 class UnitTable:
     """A hash table from the spelling of a unit to its id."""
 
     def __init__(self, units: Sequence[str]):
-        self._letters, self._offsets = spell(units)
+        encoded = [unit.encode() for unit in units]
+        self._letters = as_bytes(b"".join(encoded))
+        self._offsets = offsets_of(list(map(len, encoded)))
         self._size = len(units)
         self._rehash(len(units))
 
@@ -95,6 +95,9 @@ class UnitTable:
         if letters > len(self._letters):
             self._letters = np.pad(self._letters, (0, letters))
         if (units := self._size + len(missing)) >= len(self._offsets):
+            if units > _MANY_UNITS:
+                work = f"a vocabulary of over {self._size:,} units"
+                check_memory(_GROWING_BYTES_PER_UNIT * units + 2 * letters, work, "use subwords")
             self._offsets = np.pad(self._offsets, (0, units))
             self._rehash(len(self._offsets))
         self._size = _look_up(
@@ -103,10 +106,16 @@ class UnitTable:
         ids[missing] = new_ids
         return ids
 
-    def units(self) -> list[str]:
-        """All units in id order."""
-        letters, offsets = self._letters.tobytes(), self._offsets[: self._size + 1].tolist()
-        return [letters[start:end].decode() for start, end in pairwise(offsets)]
+    def units(self) -> Sequence[str]:
+        """All units in id order: a list, unless they are very many."""
+
+        def lines(first: int) -> bytes:
+            offsets = self._offsets[first : min(first + _MANY_UNITS, self._size) + 1]
+            letters = self._letters[offsets[0] : offsets[-1]]
+            return np.insert(letters, offsets[1:] - offsets[0], _LINE_FEED).tobytes()
+
+        units = WordList.of_lines(map(lines, range(0, self._size, _MANY_UNITS)))
+        return units if len(units) > _MANY_UNITS else list(units)
 
     def _rehash(self, capacity: int) -> None:
         self._slots = np.full(2 << capacity.bit_length(), ABSENT, np.int32)

@@ -10,10 +10,12 @@ from typing import Any
 import numpy as np
 
 from corpora.reserved import RESERVED
-from corpora.support.compiled import kernel
 from corpora.support.errors import InputError
 from corpora.support.files import open_output
+from corpora.support.kernels.compiled import kernel
+from corpora.support.memory.disk_arrays import array_blocks, map_file, release
 from corpora.tokens import offsets_of
+from lm_builder.ngram.blocks import Block, whole_levels
 from lm_builder.ngram.trie import MAX_NODES, MAX_ORDER, ROOT, SUM_STRIDE, Trie
 
 NGRAMS_FILE = "ngrams.bin"
@@ -22,6 +24,7 @@ NGRAMS_FILE = "ngrams.bin"
 _SIGNATURE = b"lm-builder trie\n"
 _HEADER = struct.Struct("<16sqq")
 """The signature, the order, and the length of the list of units."""
+_CHECKED_AT_ONCE = 1 << 18
 
 
 def is_trie_file(path: Path) -> bool:
@@ -45,17 +48,15 @@ def write_trie(units: Sequence[str], trie: Trie, path: Path) -> None:
     with open_output(path) as stream:
         stream.write(_HEADER.pack(_SIGNATURE, len(trie.level_starts) - 1, len(listed)))
         for name, (kind, _) in _layout(trie.level_starts.tolist()).items():
-            stream.write(np.ascontiguousarray(getattr(trie, name), kind).data)
+            for block in array_blocks(getattr(trie, name)):
+                stream.write(np.ascontiguousarray(block, kind).data)
         stream.write(listed)
 
 
 def map_trie(path: Path) -> tuple[list[str], Trie]:
     """The units and the trie of a file. Processes that map one file share its memory."""
     try:
-        with path.open("rb") as stream:
-            # Copy on write, because Numba would compile each kernel again for read-only arrays.
-            content = mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_COPY)
-        return _parts_of(content)
+        return _parts_of(map_file(path))
     except FileNotFoundError as error:
         raise InputError("no such file; check the path", path) from error
     except (ValueError, struct.error, RecursionError) as error:
@@ -64,7 +65,14 @@ def map_trie(path: Path) -> tuple[list[str], Trie]:
 
 def check_trie(trie: Trie, path: Path) -> None:
     """Refuse arrays that are no trie. This reads all of them."""
-    if not _is_sound(trie):
+    if trie.first_child[ROOT] != 1 or trie.suffix[ROOT] != ROOT:
+        raise _damaged(path)
+    for level in whole_levels(trie.level_starts):
+        for start in range(level.first_context, level.end_context, _CHECKED_AT_ONCE):
+            if not _is_sound(trie, level, start, min(start + _CHECKED_AT_ONCE, level.end_context)):
+                raise _damaged(path)
+            release(trie.tokens)
+    if (trie.first_child[trie.level_starts[:-1]] != trie.level_starts[1:]).any():
         raise _damaged(path)
 
 
@@ -115,15 +123,14 @@ def _damaged(path: Path) -> InputError:
 
 
 @kernel
-def _is_sound(trie: Trie) -> bool:
-    starts, tokens, first_child = trie.level_starts, trie.tokens, trie.first_child
-    sound = first_child[ROOT] == 1 and trie.suffix[ROOT] == ROOT
-    for order in range(len(starts) - 1):
-        sound &= first_child[starts[order]] == starts[order + 1]
-        for node in range(starts[order], starts[order + 1]):
-            sound &= 0 <= tokens[node] < starts[1] - 1 and 0 <= trie.suffix[node] < starts[order]
-            sound &= np.isfinite(trie.log10_probability[node])
-    for context in range(len(trie.log10_backoff)):
+def _is_sound(trie: Trie, level: Block, first_node: int, end_node: int) -> bool:
+    """Whether some nodes of one order are sound, as n-grams and as contexts."""
+    tokens, first_child, units = trie.tokens, trie.first_child, trie.level_starts[1] - 1
+    sound = True
+    for node in range(max(first_node, ROOT + 1), end_node):
+        sound &= 0 <= tokens[node] < units and 0 <= trie.suffix[node] < level.first_context
+        sound &= np.isfinite(trie.log10_probability[node])
+    for context in range(first_node, min(end_node, len(trie.log10_backoff))):
         start, end = first_child[context], first_child[context + 1]
         if not (1 <= start <= end <= len(tokens) and np.isfinite(trie.log10_backoff[context])):
             return False

@@ -1,25 +1,45 @@
-"""The form in which back-off models are refitted: plain probabilities and links, in flat arrays."""
+"""The form in which back-off models are refitted: plain probabilities and links, in flat arrays.
+
+All work goes through a graph in blocks, so it gives the same result in memory and on disk.
+"""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
 from corpora.reserved import SENTENCE_START_ID
-from corpora.support.compiled import kernel
-from corpora.support.errors import InputError
-from corpora.tokens import Floats, Ids, Offsets, offsets_of
+from corpora.support.kernels.compiled import kernel, vector_kernel
+from corpora.support.memory.disk_arrays import array_blocks, is_mapped, new_array
+from corpora.tokens import Floats, Ids, Offsets
+from lm_builder.ngram.blocks import (
+    BLOCK_NODES,
+    Arrays,
+    Block,
+    belongs_on_disk,
+    parents_in,
+    sweep,
+    sweep_bytes,
+    trie_blocks,
+    whole_levels,
+)
+from lm_builder.ngram.linking import fill_suffixes
 from lm_builder.ngram.model import NgramModel
-from lm_builder.ngram.trie import NEVER, ROOT, Level, Trie, parents_of
+from lm_builder.ngram.trie import NEVER, ROOT, Trie, new_trie
 
 Mask = NDArray[np.bool_]
 
 START_NODE = SENTENCE_START_ID + 1
-BYTES_PER_NODE = 150
-"""What smoothing, mixing or pruning a graph takes at its peak."""
+BYTES_PER_NODE = 76
+"""What a graph in memory takes at the peak of pruning, its own 28 bytes included."""
+_BYTES_PER_MODEL_NODE = 36
+"""Beside a small graph there are the model that it came from, and the one that it becomes."""
+_BYTES_PER_SUFFIX = 32
+"""What a graph on disk holds at most, for each node of one order."""
+_BYTES_PER_UNIT = 300
 SMALLEST = 10.0**NEVER
 """Stands for a probability of 0, so that ratios and logarithms stay finite."""
 ROUNDING = 1e-12
@@ -55,110 +75,145 @@ class Graph(NamedTuple):
         """The nodes of each order."""
         return [slice(start, end) for start, end in pairwise(self.level_starts.tolist())]
 
-    def select(self, kept: Mask) -> "Graph":
-        """The kept nodes, among which must be the prefix and the suffix of each."""
-        nodes = np.flatnonzero(kept)
-        renumbered = np.cumsum(kept, dtype=np.int32) - np.int32(1)
-        return Graph(
-            np.searchsorted(nodes, self.level_starts),
-            self.tokens[nodes],
-            renumbered[self.parent[nodes]],
-            renumbered[self.suffix[nodes]],
-            self.probability[nodes],
-            self.backoff[nodes],
-        )
+    def new_array(self, dtype: DTypeLike = np.float64) -> NDArray[Any]:
+        """A zero for each node, on disk if the graph is."""
+        return new_array(len(self.tokens), dtype, is_mapped(self.probability))
+
+    def blocks(
+        self, *arrays: NDArray[Any], by_suffix: Arrays = (), downwards: bool = False
+    ) -> Iterator[Block]:
+        """A `sweep` through every node as a context, from the root up or down to it."""
+        levels = whole_levels(self.level_starts)[:: -1 if downwards else 1]
+        return sweep(levels, self._cut, [*self, *arrays], by_suffix)
+
+    def _cut(self, level: Block) -> Iterator[Block]:
+        context, child, units = level.first_context, level.first_child, int(self.level_starts[1])
+        while context < level.end_context:
+            parents = self.parent[child : min(child + BLOCK_NODES + units, level.end_child)]
+            end = min(context + BLOCK_NODES, level.end_context)
+            if len(parents) > BLOCK_NODES:
+                end = min(end, max(int(parents[BLOCK_NODES]), context + 1))
+            end_child = child + int(parents.searchsorted(np.int32(end)))
+            yield Block(context, end, child, end_child)
+            context, child = end, end_child
 
 
-def check_memory(needed: int, memory: int | None) -> None:
-    """Refuse work that may not fit, since a graph cannot go to temporary files."""
-    if memory is not None and needed > memory:
-        raise InputError(
-            "`max_ngrams` and `sources` work in memory, and one step may need "
-            f"{(needed >> 20) + 1:,}M; raise `memory`, or use `prune`"
-        )
+def pruning_bytes(sizes: Sequence[int]) -> int:
+    """The memory to prune a model with so many n-grams of each order."""
+    on_heap = BYTES_PER_NODE + _BYTES_PER_MODEL_NODE
+    return sweep_bytes(sizes, on_heap, _BYTES_PER_SUFFIX) + _BYTES_PER_UNIT * sizes[0]
+
+
+def new_graph(level_starts: Offsets, on_disk: bool) -> Graph:
+    """A graph of this shape, full of zeros."""
+    kinds = np.int32, np.int32, np.int32, np.float64, np.float64
+    return Graph(level_starts, *(new_array(int(level_starts[-1]), kind, on_disk) for kind in kinds))
 
 
 def graph_of(model: NgramModel) -> Graph:
-    """A copy of a model that can be refitted."""
+    """A copy of a model that can be refitted. A large one lies on disk."""
     model.checked()
-    trie = model.linked
-    graph = Graph(
-        trie.level_starts,
-        trie.tokens,
-        np.append(np.int32(ROOT), parents_of(trie.first_child)),
-        trie.suffix,
-        _plain(trie.log10_probability),
-        _plain(np.pad(trie.log10_backoff, (0, len(trie.tokens) - len(trie.log10_backoff)))),
-    )
-    graph.probability[graph.tokens == SENTENCE_START_ID] = SMALLEST
-    graph.probability[ROOT] = graph.backoff[ROOT] = 0
+    trie = model.trie
+    graph = new_graph(trie.level_starts, belongs_on_disk(len(trie.tokens)))
+    _, tokens, parent, suffix, probability, backoff = graph
+    for block in trie_blocks(trie, *graph, by_suffix=[trie.tokens, trie.first_child]):
+        children = block.children
+        tokens[children], parent[children] = trie.tokens[children], parents_in(trie, block)
+        if len(trie.suffix):
+            suffix[children] = trie.suffix[children]
+        else:
+            fill_suffixes(trie._replace(suffix=suffix), block)
+        probability[children] = _plain(trie.log10_probability[children])
+        probability[children][tokens[children] == SENTENCE_START_ID] = SMALLEST
+        backoff[block.contexts], backoff[children] = _plain(trie.log10_backoff[block.contexts]), 1
+    backoff[ROOT] = 0
     return graph
 
 
 def has_all_suffixes(trie: Trie | Graph) -> bool:
     """Whether each n-gram backs off to the order just below."""
-    starts = trie.level_starts
-    bounds = zip(starts, starts[1:], starts[2:], strict=False)
-    return all((trie.suffix[start:end] >= below).all() for below, start, end in bounds)
+    return all(
+        part.min() >= level.first_context
+        for level in whole_levels(trie.level_starts)
+        for part in array_blocks(trie.suffix[level.children])
+    )
 
 
 def _plain(log10_values: NDArray[np.float32]) -> Floats:
     return np.exp(log10_values.clip(NEVER, -NEVER).astype(np.float64) * math.log(10))
 
 
-def model_of(graph: Graph, units: Sequence[str]) -> NgramModel:
-    """The model, without empty orders. An empty second order stays, since KenLM wants one."""
-    slices = graph.level_slices
-    slices[2:] = [level for level in slices[2:] if level.stop > level.start]
-    levels = []
-    for level, above in zip(slices, [*slices[1:], None], strict=True):
-        first_child, backoff = np.zeros(0, np.int64), np.zeros(0)
-        if above is not None:
-            parents = graph.parent[above] - level.start
-            first_child = offsets_of(np.bincount(parents, minlength=level.stop - level.start))
-            backoff = graph.backoff[level]
-        levels.append(
-            Level(
-                graph.tokens[level],
-                first_child.astype(np.int32),
-                np.log10(graph.probability[level].clip(SMALLEST, 1)).astype(np.float32),
-                np.log10(backoff.clip(SMALLEST)).astype(np.float32),
-            )
-        )
-    return NgramModel(units, levels)
+def model_of(graph: Graph, units: Sequence[str], in_memory: bool = False) -> NgramModel:
+    """The model, without empty orders. An empty second order stays, since KenLM wants one.
+
+    A large one lies on disk, unless it is wanted `in_memory`.
+    """
+    starts = graph.level_starts.astype(np.int64)
+    starts = starts[: max(int(starts.argmax()), 2) + 1]
+    trie = new_trie(starts, belongs_on_disk(starts[-1]) and not in_memory)
+    for block in graph.blocks(*trie):
+        if block.first_context >= starts[-2]:
+            continue
+        children = block.children
+        trie.tokens[children] = graph.tokens[children]
+        trie.log10_probability[children] = np.log10(graph.probability[children].clip(SMALLEST, 1))
+        trie.log10_backoff[block.contexts] = np.log10(graph.backoff[block.contexts].clip(SMALLEST))
+        sizes = summed_by_context(graph, block, np.ones(block.end_child - block.first_child))
+        trie.first_child[1:][block.contexts] = block.first_child + np.cumsum(sizes)
+    trie.log10_backoff[ROOT] = 0
+    return NgramModel(units, trie)
 
 
-@kernel
 def mass_below(graph: Graph) -> Floats:
     """For each context, what the next shorter one gives to the units that it does not list."""
-    parent, suffix, probability = graph.parent, graph.suffix, graph.probability
-    mass = np.ones(len(parent))
-    for node in range(graph.level_starts[1], len(parent)):
-        mass[parent[node]] -= probability[suffix[node]]
-    for node in range(len(parent)):
-        mass[node] = max(mass[node], ROUNDING)
+    mass = graph.new_array()
+    for block in graph.blocks(mass, by_suffix=[graph.probability]):
+        mass[block.contexts] = block_mass_below(graph, block)
     return mass
 
 
-def normalize(graph: Graph, unlisted: Floats) -> None:
-    """Make each context sum to 1, given the mass that it means for the units it does not list."""
-    while True:
-        _rescale(graph.parent, graph.probability, unlisted, graph.backoff)
-        below = mass_below(graph)
-        # No weight can carry mass to units for which the shorter context has next to nothing.
-        stuck = (below < _ARPA_PRECISION) & (graph.backoff > 10 * _ARPA_PRECISION)
-        if not stuck.any():
-            break
-        unlisted = np.where(stuck, below, graph.backoff)
-    np.divide(graph.backoff, below, out=graph.backoff)
+@kernel
+def summed_by_context(graph: Graph, block: Block, values: Floats) -> Floats:
+    """For each context of a block, the sum of the values of its children."""
+    parent = graph.parent[block.first_child : block.end_child]
+    sums = np.zeros(block.end_context - block.first_context)
+    for child in range(len(parent)):
+        sums[np.uint32(parent[child] - block.first_context)] += values[child]
+    return sums
 
 
 @kernel
-def _rescale(parent: Ids, probability: Floats, unlisted: Floats, scaled_unlisted: Floats) -> None:
-    total = np.zeros(len(parent))
-    for node in range(1, len(parent)):
-        total[parent[node]] += probability[node]
-    for node in range(1, len(parent)):
-        total[node] += unlisted[node]
-        scaled_unlisted[node] = unlisted[node] / total[node]
-        probability[node] = max(probability[node] / total[parent[node]], SMALLEST)
+def block_mass_below(graph: Graph, block: Block) -> Floats:
+    """`mass_below` for the contexts of one block."""
+    suffix = graph.suffix[block.first_child : block.end_child]
+    shorter = np.empty(len(suffix))
+    for child in range(len(suffix)):
+        shorter[child] = graph.probability[np.uint32(suffix[child])]
+    mass = summed_by_context(graph, block, shorter)
+    for context in range(len(mass)):
+        mass[context] = 1.0 if block.first_context == ROOT else max(1 - mass[context], ROUNDING)
+    return mass
+
+
+@vector_kernel
+def normalize_block(graph: Graph, block: Block, unlisted: Floats) -> Floats:
+    """Make each context sum to 1, given the mass that it means for the units it does not list.
+
+    The lower orders must be done. Returns the block's `mass_below`.
+    """
+    parent = graph.parent[block.first_child : block.end_child]
+    probability = graph.probability[block.first_child : block.end_child]
+    backoff = graph.backoff[block.first_context : block.end_context]
+    below, scale = block_mass_below(graph, block), summed_by_context(graph, block, probability)
+    for context in range(len(below)):
+        listed, left = scale[context], unlisted[context] * (block.first_context != ROOT)
+        # No weight can carry mass to units for which the shorter context has next to nothing.
+        if (below[context] < _ARPA_PRECISION) & (left > 10 * _ARPA_PRECISION * (listed + left)):
+            left = below[context] * (listed + left)
+            left = left if left <= 10 * _ARPA_PRECISION * listed else below[context] * listed
+        scale[context] = 1 / (listed + left)
+        backoff[context] = left * scale[context] / below[context]
+    for child in range(len(parent)):
+        factor = scale[np.uint32(parent[child] - block.first_context)]
+        probability[child] = max(probability[child] * factor, SMALLEST)
+    return below

@@ -5,8 +5,10 @@ from pathlib import Path
 
 from filelock import FileLock
 
+from corpora.support.cores.shards import finish, seconds_spent
 from corpora.support.errors import InputError
 from corpora.support.files import read_json, remove, unfinished, write_json
+from corpora.support.memory.limit import give_back_memory
 from lm_builder.pipeline.engine.step import Step
 
 TIMING_FILE = "step.json"
@@ -33,22 +35,23 @@ def ensure_cached(step: Step) -> None:
     # The system frees the lock of a killed process, and the next holder clears what it left.
     with FileLock(lock_file(step)), unfinished(step.cache / f"{step.key}.partial") as partial:
         if is_cached(step):
+            remove(step.checkpoints)
             return
         remove(partial)
         remove(step.folder)
         partial.mkdir()
         step.checkpoints.mkdir(exist_ok=True)
-        started = time.perf_counter()
         try:
+            finish(step.checked_shards())
+            started = time.perf_counter() - seconds_spent(step.checkpoints)
             step.compute(partial)
         finally:
+            give_back_memory()
             if not any(step.checkpoints.iterdir()):
                 step.checkpoints.rmdir()
-        remove(step.checkpoints)
         if not step.key.endswith(step.current_key()):
-            raise InputError(
-                "an input file changed during the run, or a worker has other library versions; "
-                "run again"
-            )
+            remove(step.checkpoints)
+            raise InputError("an input file changed during the run; run again")
         write_json(partial / TIMING_FILE, {"seconds": time.perf_counter() - started})
         partial.rename(step.folder)
+        remove(step.checkpoints)

@@ -1,49 +1,135 @@
 """Running steps in the order of their needs, so that one failure loses nothing else."""
 
-from collections.abc import Sequence
+from collections import deque
+from collections.abc import Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
+from itertools import islice
 
 from corpora.support.errors import InputError, describe
+from corpora.support.files import remove
+from corpora.support.memory.limit import TooLittleMemoryError
 from corpora.support.progress import log, progress
-from corpora.support.training.ranks import from_first_rank
+from corpora.support.training.ranks import from_first_rank, rank
 from lm_builder.pipeline.engine.cache import is_cached, seconds_of
 from lm_builder.pipeline.engine.step import Step
-from lm_builder.pipeline.engine.workers import Workers
+from lm_builder.pipeline.engine.workers import Task, Workers
+
+
+def refusals(steps: Sequence[Step]) -> dict[str, str]:
+    """The cause, by key, for each step that is known not to fit memory before any other has run."""
+    refused = {}
+    for step in steps:
+        cause = ""
+        try:
+            _check_early(step)
+        except TooLittleMemoryError as error:
+            cause = str(error)
+        if from_first_rank(bool(cause)):
+            refused[step.key] = cause
+    return refused
+
+
+def _check_early(step: Step) -> None:
+    if not is_cached(step):
+        for needed in step.upstream():
+            _check_early(needed)
+        step.check_early()
 
 
 def run_steps(steps: Sequence[Step], workers: Workers) -> dict[str, str]:
     """Compute what is not cached. Gives the cause, by key, for each step that has no result."""
-    waiting = [step for step in steps if not from_first_rank(is_cached(step))]
-    unfinished = {step.key for step in waiting}
-    running: dict[Future[None], Step] = {}
+    jobs = {
+        step.key: _Job(step, workers.shares_shards)
+        for step in steps
+        if not from_first_rank(is_cached(step))
+    }
+    running: dict[Future[None], tuple[_Job, Task]] = {}
     failures: dict[str, str] = {}
-    if len(waiting) < len(steps):
-        log.info(f"{len(steps) - len(waiting)} of {len(steps)} steps are cached.")
-    with progress("Steps", len(waiting)) as bar:
-        while waiting or running:
-            step = next((step for step in waiting if _is_ready(step, unfinished)), None)
-            if step and (causes := [failures[s.key] for s in step.upstream() if s.key in failures]):
-                waiting.remove(step)
-                failures[step.key] = causes[0]
-            elif step and workers.has_room(step, running.values()):
-                waiting.remove(step)
-                bar.advance(0, step.title)
-                running[workers.start(step)] = step
-                continue
-            else:
-                future = wait(running, return_when=FIRST_COMPLETED).done.pop()
-                step = running.pop(future)
-                if error := future.exception():
-                    failures[step.key] = _cause(error)
+    if len(jobs) < len(steps):
+        log.info(f"{len(steps) - len(jobs)} of {len(steps)} steps are cached.")
+    with progress("Steps", len(jobs)) as bar:
+        while jobs:
+            ready = list(islice(_ready(jobs, failures), 2))
+            others = [task for _, task in running.values()]
+            if over := next((job for job in jobs.values() if job.is_over), None):
+                step = jobs.pop(over.step.key).step
+                # Another run may have finished the step, and cleared its shards from under ours.
+                if over.cause and not from_first_rank(is_cached(step)):
+                    failures[step.key] = over.cause
+                    if over.has_bad_input and step.shards_hold_text and rank() == 0:
+                        remove(step.checkpoints)
                 else:
                     log.info(f"{step.title}: {seconds_of(step):.1f} s")
-            unfinished.remove(step.key)
-            bar.advance()
+                bar.advance()
+            elif ready and workers.has_room(ready[0][1], others):
+                job, task = ready[0]
+                bar.advance(0, job.begin())
+                alone = not others and len(ready) == 1
+                running[workers.start(task, others, alone)] = job, task
+            else:
+                future = wait(running, return_when=FIRST_COMPLETED).done.pop()
+                running.pop(future)[0].end(future.exception())
     return failures
 
 
-def _is_ready(step: Step, unfinished: set[str]) -> bool:
-    return unfinished.isdisjoint(needed.key for needed in step.upstream())
+class _Job:
+    """A step on its way: rounds of shards, and then the step itself."""
+
+    def __init__(self, step: Step, shares_shards: bool):
+        self.step = step
+        self.cause: str | None = None
+        self.has_bad_input = False
+        self._rounds = self._all_rounds(shares_shards)
+        self._waiting: deque[Task] = deque()
+        self._running = self._round_size = 0
+        self._has_more_rounds = True
+
+    @property
+    def is_over(self) -> bool:
+        return not self._running and bool(self.cause or not self._has_more_rounds)
+
+    def waiting(self) -> Sequence[Task]:
+        """The tasks that may start now."""
+        try:
+            while not (self._waiting or self._running or self.is_over):
+                tasks = next(self._rounds, None)
+                self._has_more_rounds = tasks is not None
+                self._waiting.extend(tasks or ())
+                self._round_size = len(self._waiting)
+        except Exception as error:
+            self._fail(error)
+        return () if self.cause else self._waiting
+
+    def begin(self) -> str:
+        """Take the first waiting task as started, and name it."""
+        self._waiting.popleft()
+        self._running += 1
+        place = f", shard {self._round_size - len(self._waiting)} of {self._round_size}"
+        return self.step.title + place * (self._round_size > 1)
+
+    def end(self, error: BaseException | None) -> None:
+        self._running -= 1
+        if error and not self.cause:
+            self._fail(error)
+
+    def _fail(self, error: BaseException) -> None:
+        self.cause, self.has_bad_input = _cause(error), type(error) is InputError
+
+    def _all_rounds(self, shares_shards: bool) -> Iterator[list[Task]]:
+        if not shares_shards:
+            yield [Task.of_step(self.step, 0)]
+            return
+        for shards in self.step.checked_shards():
+            yield [Task.of_shard(self.step, shard) for shard in shards if not shard.is_done]
+        yield [Task.of_step(self.step, self.step.expected_bytes())]
+
+
+def _ready(jobs: dict[str, _Job], failures: dict[str, str]) -> Iterator[tuple[_Job, Task]]:
+    for job in jobs.values():
+        needed = [step.key for step in job.step.upstream()]
+        if jobs.keys().isdisjoint(needed):
+            job.cause = next((failures[key] for key in needed if key in failures), job.cause)
+            yield from ((job, task) for task in job.waiting())
 
 
 def _cause(error: BaseException) -> str:

@@ -10,6 +10,7 @@ from typing import Annotated, Any, TypeVar
 from pydantic import BeforeValidator, Field
 
 from corpora.support.errors import InputError
+from corpora.support.memory.sizes import parse_size
 from corpora.support.settings import (
     Base,
     InputFile,
@@ -22,7 +23,6 @@ from corpora.support.settings import (
     parse_settings,
     setting_error,
 )
-from corpora.support.sizes import parse_size
 from lm_builder.models.language_model import ModelSettings
 from lm_builder.models.registry import MODELS
 from lm_builder.pipeline.names import labels
@@ -63,7 +63,7 @@ class RecipeSettings(Settings):
     seed: Seed = 0
     """Seeds the held-out split and all training."""
     memory: str | int | None = None
-    """A size such as `2G`; n-gram estimation spills to disk beyond it."""
+    """The most memory that the whole run may take, such as `2G`. Unset, what the machine has."""
     gold: InputFile | None = None
     """Gold morphs; each row gains its segmenter's boundary F1."""
     asr: AsrSettings | None = None
@@ -80,7 +80,7 @@ class Recipe:
     segmenters: dict[str, SegmenterSettings]
     models: dict[str, ModelSettings]
     pairs: set[tuple[str, str]]
-    """The names of the segmenters and models that combine."""
+    """The names of the segmenters, alone or with one marking, and of the models that combine."""
     memory: int | None
     searched: set[str]
     """The names of the segmenters whose strength is to be found."""
@@ -145,10 +145,13 @@ def _check(values: dict[str, Any], base: Base) -> Recipe:
     check_size(len(segmenters) * len(set(settings.marking or "1")) * len(all_models), "")
     segmenter_names, model_names = labels(segmenters), labels(all_models)
     entry_of_model = [place for place, swept in enumerate(models) for _ in swept]
+    marked = [f"{name}_{style}" for name in segmenter_names for style in settings.marking or ()]
     pairs = {
         (segmenter, model)
         for model, place in zip(model_names, entry_of_model, strict=True)
-        for segmenter in _matching(wanted[place], segmenter_names, f"models.{place}.{ONLY_KEY}")
+        for segmenter in _matching(
+            wanted[place], segmenter_names, marked, f"models.{place}.{ONLY_KEY}"
+        )
     }
     return Recipe(
         settings,
@@ -191,10 +194,10 @@ def _expand(
     return expanded
 
 
-def _matching(patterns: Any, names: list[str], key: str) -> list[str]:
+def _matching(patterns: Any, names: list[str], marked: list[str], key: str) -> list[str]:
     found = []
     for pattern in map(str, patterns if patterns and isinstance(patterns, list) else [patterns]):
-        matches = fnmatch.filter(names, pattern)
+        matches = fnmatch.filter(names, pattern) or fnmatch.filter(marked, pattern)
         if not matches:
             raise setting_error(key, f"no segmenter is {pattern!r:.60}; {nearest(pattern, names)}")
         found += matches

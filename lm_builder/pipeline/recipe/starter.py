@@ -39,7 +39,7 @@ models:
   # - type: lstm  # or transformer, interpolate, augmented
   #   size: small
 
-# memory: 4G  # n-gram estimation spills to disk beyond this
+# memory: 4G  # the most that the whole run may take
 # seed: 0
 """
 

@@ -2,7 +2,6 @@
 
 import os
 import shutil
-from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -13,10 +12,11 @@ import yaml
 from corpora.reading.in_memory import PathOrLines
 from corpora.support.errors import InputError
 from corpora.support.files import write_text
+from corpora.support.memory.limit import limited_to
+from corpora.support.memory.sizes import parse_size
 from corpora.support.outputs import check_outputs
 from corpora.support.progress import log
 from corpora.support.settings import Settings
-from corpora.support.sizes import parse_size
 from lm_builder.export.abilities import Abilities
 from lm_builder.export.pieces.segmenter import segmenter_for_tokens
 from lm_builder.export.targets import export_model
@@ -27,7 +27,7 @@ from lm_builder.pipeline.compare import RECIPE_FILE
 from lm_builder.pipeline.engine.cache import TIMING_FILE, ensure_cached
 from lm_builder.pipeline.engine.fingerprint import fingerprint
 from lm_builder.pipeline.engine.recipe_files import files_of, with_lines_saved, without_other_files
-from lm_builder.pipeline.engine.workers import choose_workers
+from lm_builder.pipeline.engine.workers import open_workers
 from lm_builder.pipeline.plan import Plan, PlannedRow, Planner
 from lm_builder.pipeline.recipe.given_texts import (
     Texts,
@@ -115,7 +115,7 @@ def build(
     _check_speech(recipe)
     results = _search(recipe, cache, neural, jobs, scheduler)
     best = next(row for row in results.rows if row.name == load_results(results.folder).best)
-    with TemporaryDirectory(dir=cache, prefix=".") as scratch:
+    with limited_to(recipe.memory), TemporaryDirectory(dir=cache, prefix=".") as scratch:
         staged = Path(scratch, "model")
         _stage(results, best, recipe, staged)
         _write_recipe(staged, out, values, best)
@@ -159,7 +159,7 @@ def _search(
     model, abilities = cast(NgramSettings, model), target.abilities() if target else None
     pieces = _check_target(recipe, model, abilities, cache) if abilities else None
     planner = Planner(recipe, cache)
-    with closing(choose_workers(jobs, scheduler)) as workers:
+    with open_workers(jobs, scheduler, recipe.memory) as workers:
         read_corpus_first(planner.corpus, workers, [cache])
         trials = Trials(planner, workers)
         Search(trials, model, abilities, pieces, neural).run()

@@ -3,15 +3,15 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from corpora.support.memory.limit import RUNTIME_BYTES, memory_limit
+from corpora.support.progress import log
 from lm_builder.evaluation.best_model import MAX_OOV_RATE
 from lm_builder.export.abilities import Abilities
 from lm_builder.models.composites.augment import AugmentedSettings
 from lm_builder.neural.settings import LstmSettings
 from lm_builder.ngram.formats.kenlm.order import KENLM_MAX_ORDER
-from lm_builder.ngram.refit.budget.growing import counting_bytes
-from lm_builder.ngram.refit.graph import BYTES_PER_NODE
+from lm_builder.ngram.refit.budget.limits import largest_budget, refitting_bytes, wanted_for
 from lm_builder.ngram.settings import NgramSettings
-from lm_builder.pipeline.engine.workers import available_memory
 from lm_builder.pipeline.search.points import ORDERS, STRENGTHS, Point
 from lm_builder.pipeline.search.trials import WORTH_A_STEP, Trials, around
 from segmentation.methods.char import CharSettings
@@ -28,8 +28,8 @@ _NGRAMS_A_WORD_TYPE = 10
 """A word's unigram takes the room of several n-grams, and leaves some for them."""
 _CHARACTERS_A_UNIT = 2
 _NODES_A_UNIT = 2
-_USUAL_NGRAMS = 10_000_000
-_COUNT_PRUNING = (0, 1, 2)
+_LEEWAY_OF_A_SIZE = 2
+"""A size in bytes is reached from above, and may hold more n-grams than was thought."""
 
 
 @dataclass(frozen=True)
@@ -114,16 +114,19 @@ class Search:
         return self.trials.best_of("order 6 or more", [stock, best], settles_ties=True)
 
     def _affordable(self, point: Point) -> Point:
-        """A text whose n-grams outgrow memory is counted on disk, with plain smoothing."""
-        units = self.trials.planner.corpus.summary()["train"]["characters"] // _CHARACTERS_A_UNIT
-        needed = counting_bytes(units, point.order or 1)
-        needed += BYTES_PER_NODE * min(
-            _NODES_A_UNIT * units, 2 * (self.trials.budget(point) or _USUAL_NGRAMS)
-        )
-        if needed <= (self.trials.planner.memory or available_memory()) or self.model.max_ngrams:
+        """Where the size would outgrow memory, the model gets as many n-grams as memory allows."""
+        if getattr(point.model, "max_ngrams", None):
             return point
-        order = min(point.order or 1, KENLM_MAX_ORDER)
-        return point.with_model(order=order, tuned=False, prune=_COUNT_PRUNING[:order])
+        units = self.trials.planner.corpus.summary()["train"]["characters"] // _CHARACTERS_A_UNIT
+        budget = self.trials.budget(point)
+        candidates = wanted_for(budget and _LEEWAY_OF_A_SIZE * budget).most
+        needed = RUNTIME_BYTES + refitting_bytes(min(_NODES_A_UNIT * units, candidates))
+        if needed <= memory_limit() or not (most := largest_budget()):
+            return point
+        log.info(
+            f"The memory allows {point.name} {most:,} n-grams; {(needed >> 20) + 1}M allows all."
+        )
+        return point.with_model(max_ngrams=most)
 
     def _strength_on_whole_text(self, point: Point) -> Point:
         """With no budget, perplexity hardly depends on strength, and a sample tells enough."""

@@ -5,15 +5,13 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
-from corpora.reserved import RESERVED
+from corpora.splits import sample_of
+from corpora.support.cores.shards import Sharded
 from corpora.support.files import write_json
-from corpora.tokens import TokenText
 from lm_builder.ngram.refit.budget.estimation import TRAINING_UNITS_A_DEV_UNIT
-from lm_builder.ngram.refit.budget.stretches import sample_of
 from lm_builder.pipeline.steps.corpus_step import CorpusStep
 from lm_builder.pipeline.steps.model_steps import ModelStep
+from lm_builder.pipeline.steps.saved_splits import save_splits
 
 _DEV_WORDS = 30_000
 _TUNING_UNITS = 12_000
@@ -27,7 +25,7 @@ class SampleStep(CorpusStep):
     whole: CorpusStep
     share: float
     kind = "sample"
-    version = 1
+    version = 2
 
     def inputs(self) -> Any:
         return self.share
@@ -35,29 +33,18 @@ class SampleStep(CorpusStep):
     def upstream(self) -> Sequence[CorpusStep]:
         return [self.whole]
 
+    def shards(self) -> Sharded[Any]:
+        yield from ()
+        return []
+
     def compute(self, folder: Path) -> None:
         splits = self.whole.splits()
         sources = {
             name: sample_of(text, max(self.share * len(text.ids), _LEAST_SOURCE_WORDS))
             for name, text in (splits.sources or {"train": splits.train}).items()
         }
-        parts = {
-            "train": TokenText.concatenate(list(sources.values())),
-            "dev": sample_of(splits.dev, _DEV_WORDS),
-            "test": splits.dev.select(np.arange(0)),
-        }
-        words = (word for text in parts.values() for word in text.type_counts())
-        vocabulary = [*RESERVED, *dict.fromkeys(words)]
-        texts = [text.in_vocabulary(vocabulary) for text in parts.values()]
-        TokenText.concatenate(texts).save(folder, "words")
-        summary = {
-            part: {
-                "sentences": len(text),
-                "words": len(text.ids),
-                "word_types": len(text.type_counts()),
-            }
-            for part, text in parts.items()
-        }
+        dev = sample_of(splits.dev, _DEV_WORDS)
+        summary = save_splits(folder, list(sources.values()), dev, dev.part(0, 0))
         sizes = {name: len(text) for name, text in sources.items()}
         write_json(folder / "corpus.json", {**summary, "sources": sizes})
 
@@ -67,6 +54,9 @@ class TrialStep(ModelStep):
     """Trains a model on a sample with little tuning, and keeps only its scores on dev."""
 
     kind = "trial"
+
+    def check_early(self) -> None:
+        """A sample is small, and may not be drawn yet."""
 
     def compute(self, folder: Path) -> None:
         splits = self.units.segmenter.corpus.splits()

@@ -7,7 +7,7 @@ from corpora.support.errors import InputError
 from corpora.support.progress import log
 from lm_builder.ngram.settings import NgramSettings
 from lm_builder.pipeline.engine.cache import is_cached
-from lm_builder.pipeline.engine.schedule import run_steps
+from lm_builder.pipeline.engine.schedule import refusals, run_steps
 from lm_builder.pipeline.engine.step import Step
 from lm_builder.pipeline.engine.workers import Workers
 from lm_builder.pipeline.plan import PlannedRow, Planner, steps_for
@@ -80,7 +80,9 @@ class Trials:
         """
         rows = {point: self._row(point) if whole else self._trial(point) for point in points}
         steps: list[Step] = [step for row in rows.values() for step in row.steps]
-        waiting = [step for step in steps_for(steps) if step.key not in self.failed]
+        self.failed |= refusals(steps)
+        wanted = [step for step in steps if step.key not in self.failed]
+        waiting = [step for step in steps_for(wanted) if step.key not in self.failed]
         waiting = [step for step in waiting if not is_cached(step)]
         known = [step for step in waiting if self._causes(steps_for([step]))]
         self.failed |= {step.key: self._causes(steps_for([step]))[0] for step in known}
@@ -149,7 +151,7 @@ class Trials:
         )
         segmenter = SegmenterStep(cache, name.split("_")[0], self._sample, point.segmenter)
         units = UnitsStep(cache, name.rpartition("_")[0], segmenter, point.marking)
-        step = TrialStep(cache, name, units, self.planner.spelling, model, {}, None, None)
+        step = TrialStep(cache, name, units, self.planner.spelling, model, {}, None)
         return PlannedRow(name, step, None, None)
 
     def _record(

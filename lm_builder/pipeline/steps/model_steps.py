@@ -1,4 +1,4 @@
-"""The steps that train the spelling model and a language model, and measure them."""
+"""The step that trains a language model and measures it."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -10,38 +10,27 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from corpora.reserved import RESERVED
-from corpora.support.files import digest_of, read_json, write_json
+from corpora.splits import consecutive
+from corpora.support.cores.shards import Shard, Sharded
+from corpora.support.files import read_json, write_json
 from corpora.support.training.ranks import rank
 from corpora.tokens import Floats, TokenText
 from lm_builder.models.folder import ModelFolder, SourceFile, write_model_folder
 from lm_builder.models.language_model import LanguageModel, ModelSettings, TrainingUnits
 from lm_builder.models.open_vocabulary import OpenVocabulary, TokenScores, score_words
-from lm_builder.models.spelling_model import SpellingModel, train_spelling
+from lm_builder.models.spelling_model import SpellingModel
 from lm_builder.pipeline.engine.step import Step
-from lm_builder.pipeline.recipe.corpus_settings import CorpusSettings
 from lm_builder.pipeline.recipe.target_settings import TargetSettings
-from lm_builder.pipeline.steps.corpus_step import CorpusStep, Splits
+from lm_builder.pipeline.steps.corpus_step import Splits
 from lm_builder.pipeline.steps.segmenter_steps import UnitsStep
+from lm_builder.pipeline.steps.spelling_step import SpellingStep
+from segmentation.methods.char import CharSettings
 
 if TYPE_CHECKING:
     from lm_builder.pipeline.decoder_file import Sized
 
-
-@dataclass(frozen=True, eq=False)
-class SpellingStep(Step):
-    """Trains the one spelling model that all rows share."""
-
-    corpus: CorpusStep
-    kind = "spelling"
-
-    def inputs(self) -> Any:
-        return None
-
-    def upstream(self) -> Sequence[Step]:
-        return [self.corpus]
-
-    def compute(self, folder: Path) -> None:
-        train_spelling(self.corpus.splits().train.type_counts(), folder)
+LONG_TEXT_UNITS = 1 << 23
+"""A shorter text is not worth sharing out."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,7 +41,6 @@ class ModelStep(Step):
     spelling: SpellingStep
     settings: ModelSettings
     parts: Mapping[str, "ModelStep"]
-    memory: int | None
     target: TargetSettings | None
     kind = "model"
     version = 3
@@ -63,9 +51,24 @@ class ModelStep(Step):
     def upstream(self) -> Sequence[Step]:
         return [self.units, self.spelling, *self.parts.values()]
 
+    def check_early(self) -> None:
+        if isinstance(self.units.segmenter.settings, CharSettings):
+            return  # Letters form too few n-grams to tell their number from that of the words.
+        words = self.units.segmenter.corpus.summary()["train"]["words"]
+        self._as_first_trained(len(RESERVED)).check_early(words)
+
+    def shards(self) -> Sharded[None]:
+        summary = self.units.summary()
+        if summary["training_units"] > LONG_TEXT_UNITS:
+            yield [self._encoding]
+            training = self.training_units(self.units.segmenter.corpus.splits())
+            yield from self._as_first_trained(summary["units"]).shards(training)
+
     def expected_bytes(self) -> int:
-        tables = self.settings.table_bytes(self.units.summary()["training_units"])
-        return super().expected_bytes() + min(tables, self.memory or tables)
+        summary = self.units.summary()
+        settings = self._as_first_trained(summary["units"])
+        tables = settings.table_bytes(summary["training_units"], summary["units"])
+        return super().expected_bytes() + tables
 
     @property
     def on_every_rank(self) -> bool:
@@ -88,7 +91,7 @@ class ModelStep(Step):
             self.units.marking,
             open_vocabulary,
             self.units.segmenter.segmenter_folder,
-            _source_files(corpus.settings),
+            [SourceFile(**file) for file in corpus.source_files()],
         )
         size = {key: getattr(sized, key) for key in ("lm_bytes", "quantize") if getattr(sized, key)}
         texts = {"dev": splits.dev, "test": splits.test}
@@ -97,15 +100,20 @@ class ModelStep(Step):
 
     def training_units(self, splits: Splits) -> TrainingUnits:
         """The text as the model sees it."""
-        encode = self.units.word_units().as_modelled
+        units = self.units.word_units()
+        if self._encoding.is_done:
+            train = TokenText.load(self._encoding.folder, "units")
+        else:
+            train = units.as_modelled(splits.train)
+        dev, dev_units = units.for_text(splits.dev)
+        sources = consecutive(train, [len(text) for text in splits.sources.values()])
         return TrainingUnits(
-            train=encode(splits.train),
-            dev=encode(splits.dev),
+            train=train,
+            dev=dev_units.as_modelled(dev).in_vocabulary(train.vocabulary),
             marking=self.units.marking,
             dev_words=len(splits.dev.ids),
-            sources={name: encode(text) for name, text in splits.sources.items()},
+            sources=dict(zip(splits.sources, sources, strict=True)),
             seed=self.spelling.corpus.seed,
-            memory=self.memory,
             checkpoints=self.checkpoints,
             source_weights=splits.source_weights,
         )
@@ -128,15 +136,36 @@ class ModelStep(Step):
         texts: Mapping[str, TokenText],
     ) -> dict[str, Any]:
         """Save each text's sentence scores, and give its measures."""
-        units = self.units.word_units()
+        all_units = self.units.word_units()
         normalizer = self.spelling.corpus.settings.normalizer.with_own_rules()
         measures = {}
         for part, words in texts.items():
-            scores = score_words(words, units, model, open_vocabulary, normalizer)
+            scores = score_words(*all_units.for_text(words), model, open_vocabulary, normalizer)
             measures[part] = scores.measures().as_dict()
             scores = scores.without_gaps()
             np.save(folder / f"{part}.npy", [scores.log10_probability, scores.words + 1])
         return measures
+
+    @property
+    def _encoding(self) -> Shard:
+        """A long text is written as units, for the shards that read it."""
+        return Shard(self.checkpoints / "text", self._encode, self.units.expected_bytes())
+
+    def _encode(self, folder: Path) -> None:
+        words = self.units.segmenter.corpus.splits().train
+        self.units.word_units().as_modelled(words).save(folder, "units")
+
+    def _with_budget(self, max_ngrams: int) -> ModelSettings:
+        max_ngrams = min(max_ngrams, getattr(self.settings, "max_ngrams", None) or max_ngrams)
+        return self.settings.model_copy(update={"max_ngrams": max_ngrams, "max_bytes": None})
+
+    def _as_first_trained(self, units: int) -> ModelSettings:
+        """The settings, with a size in bytes as the number of n-grams that is tried first."""
+        if not (max_bytes := getattr(self.settings, "max_bytes", None)):
+            return self.settings
+        from lm_builder.pipeline.decoder_file import first_budget
+
+        return self._with_budget(first_budget(max_bytes, self.target, units))
 
     def _train(self, training: TrainingUnits) -> "Sized | None":
         """Only the first rank gets the model."""
@@ -148,8 +177,7 @@ class ModelStep(Step):
         }
 
         def train(max_ngrams: int) -> Any:
-            counted = self.settings.model_copy(update={"max_ngrams": max_ngrams, "max_bytes": None})
-            return counted.train(training, parts)
+            return self._with_budget(max_ngrams).train(training, parts)
 
         file = DecoderFile(self.target, cache(self.units.tokenizer))
         if max_bytes := getattr(self.settings, "max_bytes", None):
@@ -170,14 +198,3 @@ class ModelStep(Step):
         """Two rows: each dev or test sentence's log10 probability, and its words with `</s>`."""
         scores: Floats = np.load(self.folder / f"{part}.npy")
         return scores
-
-
-def _source_files(corpus: CorpusSettings) -> list[SourceFile]:
-    train = [text for source in corpus.training_sources for text in source.train]
-    return [
-        SourceFile(role=role, name=text.name, sha256=digest_of(text))
-        if isinstance(text, Path)
-        else SourceFile(role=role, name=text.address, sha256=text.sha256)
-        for role, texts in (("train", train), ("dev", corpus.dev), ("test", corpus.test))
-        for text in texts or ()
-    ]

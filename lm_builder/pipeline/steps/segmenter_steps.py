@@ -1,30 +1,67 @@
 """The steps that train a segmenter, mark its morphs, and score it against gold morphs."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from itertools import islice
+import shutil
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from corpora.reserved import RESERVED
+from corpora.support.cores.shards import Shard, Sharded, finish
 from corpora.support.files import read_json, write_json
+from corpora.support.memory.disk_arrays import release
+from corpora.support.memory.limit import check_memory
 from corpora.tokens import TokenText
 from lm_builder.models.open_vocabulary import WordUnits
 from lm_builder.pipeline.engine.step import Step
 from lm_builder.pipeline.steps.corpus_step import CorpusStep
 from segmentation.gold.scores import evaluate_segmenter
 from segmentation.graphemes import Graphemes
-from segmentation.segmenter import SegmenterSettings, TrainingWords
+from segmentation.methods.word import WordSettings
+from segmentation.segmenter import BoundedSettings, Segmenter, SegmenterSettings, TrainingWords
 from segmentation.trained import TrainedSegmenter
 from segmentation.units.marking import Marking
 from segmentation.units.tokenizer import Tokenizer
+from segmentation.word_types import WordTypes
 
-_BYTES_PER_WORD_TYPE = 1_500
+_SHARD_WORDS = 1 << 19
+_BLOCK_BYTES, _BYTES_A_WORD_OF_A_BLOCK = 120 << 20, 1000
+"""What the work on one block of words takes."""
+_BYTES_A_WORD_TYPE = 24
+_BYTES_A_STORED_BYTE = 13
+"""What a segmenter takes as Python objects, for each byte of its lists of morphs."""
 _SAMPLE_SENTENCES = 4
 _SAMPLE_WORDS = 8
 _OOV_WORDS_LISTED = 30
+
+
+@dataclass(frozen=True, eq=False)
+class SharedStep(Step):
+    """Trains the segmenter that the sizes of a sweep start from. It cuts no words."""
+
+    corpus: CorpusStep
+    settings: SegmenterSettings
+    kind = "shared"
+
+    def inputs(self) -> Any:
+        return self.settings
+
+    def upstream(self) -> Sequence[Step]:
+        return [self.corpus]
+
+    def expected_bytes(self) -> int:
+        return self.settings.training_bytes(_word_types(self.corpus))
+
+    def compute(self, folder: Path) -> None:
+        words = _training_words(self.corpus, self.settings, self.checkpoints)
+        TrainedSegmenter.learn(self.settings, words).save(folder / "segmenter")
+
+    def segmenter(self) -> Segmenter:
+        """The cached method."""
+        return TrainedSegmenter.load(self.folder / "segmenter").segmenter
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,38 +71,123 @@ class SegmenterStep(Step):
     corpus: CorpusStep
     settings: SegmenterSettings
     kind = "segmenter"
+    version = 2
 
     def inputs(self) -> Any:
         return self.settings
 
     def upstream(self) -> Sequence[Step]:
-        return [self.corpus]
+        return [self._unbounded or self._shared or self.corpus]
+
+    def shards(self) -> Sharded[list[Path]]:
+        """One trains the method, and the others cut the words. Gives the folders of these."""
+        if self._unbounded:
+            return []
+        training_bytes = self.settings.training_bytes(_word_types(self.corpus))
+        yield [Shard(self._method_folder.parent, self._train, training_bytes)]
+        if isinstance(self.settings, WordSettings):
+            return []
+        words = len(self.corpus.splits().train.vocabulary)
+        cutting = [
+            Shard(
+                self.checkpoints / f"cuts-{first // _SHARD_WORDS}",
+                partial(self._cut, first),
+                self._working_bytes(self._method_folder),
+            )
+            for first in range(0, words, _SHARD_WORDS)
+        ]
+        yield cutting
+        return [shard.folder for shard in cutting]
 
     def expected_bytes(self) -> int:
-        word_types: int = self.corpus.summary()["train"]["word_types"]
-        return super().expected_bytes() + _BYTES_PER_WORD_TYPE * word_types
+        return self._bytes_beside(self._method_folder)
 
     def compute(self, folder: Path) -> None:
-        train, normalizer = self.corpus.splits().train, self.corpus.settings.normalizer
-        graphemes = Graphemes(normalizer.base_language, self.corpus.settings.letters)
-        words = TrainingWords(
-            train.type_counts(), graphemes, normalizer, train, self.corpus.seed, self.checkpoints
-        )
-        segmenter, cuts = TrainedSegmenter.train(self.settings, words)
-        cuts += segmenter.cuts(train.vocabulary[len(RESERVED) + len(cuts) :])
-        segmenter.save(folder / "segmenter")
-        np.save(folder / "cuts.npy", np.array([cut for word in cuts for cut in word], np.int16))
-        np.save(folder / "cuts_per_word.npy", np.array([len(word) for word in cuts], np.int16))
+        for number, shard in enumerate(finish(self.shards())):
+            shutil.copytree(shard / "cuts", folder / "cuts" / str(number))
+        shutil.copytree(self._method_folder, folder / "segmenter")
+        if isinstance(self.settings, WordSettings):
+            return
+        check_memory(self.expected_bytes(), f"counting the morphs of {self.label}")
+        blocks = self.cut_blocks() if self._unbounded else _read_blocks(folder)
+        counts = self.corpus.splits().train.counts()[len(RESERVED) :]
+        method = replace(TrainedSegmenter.load(self._method_folder), settings=self.settings)
+        method.with_morphs_of(blocks, counts).save_beside_method(folder / "segmenter")
 
     @property
     def segmenter_folder(self) -> Path:
         """The cached segmenter."""
         return self.folder / "segmenter"
 
-    def cuts(self) -> list[tuple[int, ...]]:
-        """The cuts of each word of the corpus's vocabulary, after the reserved ones."""
-        flat = iter(np.load(self.folder / "cuts.npy").tolist())
-        return [tuple(islice(flat, n)) for n in np.load(self.folder / "cuts_per_word.npy").tolist()]
+    def cut_blocks(self) -> Iterator[TokenText]:
+        """The placed morphs of each word of the corpus's vocabulary, after the reserved ones."""
+        return _read_blocks((self._unbounded or self).folder)
+
+    def marking_bytes(self) -> int:
+        """The memory that it takes to mark all words."""
+        return self._bytes_beside(self.segmenter_folder)
+
+    @cached_property
+    def _unbounded(self) -> "SegmenterStep | None":
+        """The step that trains and cuts for every `vocab_size`, if the method ignores that."""
+        if not (isinstance(self.settings, BoundedSettings) and self.settings.vocab_size):
+            return None
+        settings = self.settings.model_copy(update={"vocab_size": None})
+        return replace(self, label=settings.type, settings=settings)
+
+    @cached_property
+    def _shared(self) -> SharedStep | None:
+        start = self.settings.starts_from()
+        return SharedStep(self.cache, start.type, self.corpus, start) if start else None
+
+    @property
+    def _method_folder(self) -> Path:
+        if self._unbounded:
+            return self._unbounded.segmenter_folder
+        return self.checkpoints / "method" / "segmenter"
+
+    def _working_bytes(self, segmenter: Path) -> int:
+        lists = (path for path in segmenter.rglob("*") if path.suffix in (".json", ".tsv"))
+        loaded = _BYTES_A_STORED_BYTE * sum(path.stat().st_size for path in lists)
+        return max(self._block_bytes, self.settings.fixed_bytes()) + loaded
+
+    @property
+    def _block_bytes(self) -> int:
+        return min(_BLOCK_BYTES, _BYTES_A_WORD_OF_A_BLOCK * _word_types(self.corpus))
+
+    def _bytes_beside(self, segmenter: Path) -> int:
+        return self._working_bytes(segmenter) + _BYTES_A_WORD_TYPE * _word_types(self.corpus)
+
+    def _train(self, folder: Path) -> None:
+        words = _training_words(self.corpus, self.settings, self.checkpoints)
+        words = replace(words, start=self._shared.segmenter() if self._shared else None)
+        TrainedSegmenter.learn(self.settings, words).save(folder / "segmenter")
+
+    def _cut(self, first: int, folder: Path) -> None:
+        method = TrainedSegmenter.load(self._method_folder)
+        words = self.corpus.splits().train.vocabulary
+        blocks = method.cut_blocks(words, max(first, len(RESERVED)), first + _SHARD_WORDS)
+        for number, block in enumerate(blocks):
+            (folder / "cuts" / str(number)).mkdir(parents=True)
+            block.save(folder / "cuts" / str(number), "morphs")
+
+
+def _word_types(corpus: CorpusStep) -> int:
+    return int(corpus.summary()["train"]["word_types"])
+
+
+def _training_words(
+    corpus: CorpusStep, settings: SegmenterSettings, checkpoints: Path
+) -> TrainingWords:
+    train, normalizer = corpus.splits().train, corpus.settings.normalizer
+    graphemes = Graphemes(normalizer.base_language, corpus.settings.letters)
+    counts, text = settings.words_to_learn(WordTypes.of_text(train), train)
+    return TrainingWords(counts, graphemes, normalizer, text, corpus.seed, checkpoints)
+
+
+def _read_blocks(folder: Path) -> Iterator[TokenText]:
+    blocks = sorted(folder.glob("cuts/*/*"), key=lambda at: (int(at.parent.name), int(at.name)))
+    return (TokenText.load(block, "morphs") for block in blocks)
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,15 +204,21 @@ class UnitsStep(Step):
     def upstream(self) -> Sequence[Step]:
         return [self.segmenter]
 
+    def expected_bytes(self) -> int:
+        return self.segmenter.marking_bytes()
+
     def compute(self, folder: Path) -> None:
+        check_memory(self.expected_bytes(), f"marking the words for {self.label}")
         splits = self.segmenter.corpus.splits()
         tokenizer = self.tokenizer()
         segmenter = tokenizer.segmenter
-        table = tokenizer.table(splits.train.vocabulary, tokenizer.units, self.segmenter.cuts())
+        vocabulary, cut_blocks = splits.train.vocabulary, self.segmenter.cut_blocks()
+        table = tokenizer.table(vocabulary, tokenizer.units, cut_blocks)
         table.save(folder, "table")
-        units = WordUnits(table, self.marking)
+        test, test_words = splits.test.compacted()
+        oov = WordUnits(table.select(test_words), self.marking).oov_counts(test)
+        release(table.ids, table.offsets)
         morphs = segmenter.inventory.morphs if segmenter.inventory else set()
-        oov = units.oov_counts(splits.test)
         known_characters = set("".join(morphs))
         summary = {
             "units": len(tokenizer.units),

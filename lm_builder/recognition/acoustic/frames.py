@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from corpora.support.compiled import kernel
 from corpora.support.errors import InputError
+from corpora.support.kernels.compiled import kernel
 from corpora.tokens import Offsets
 from lm_builder.recognition.acoustic.tokens import AcousticTokens
 

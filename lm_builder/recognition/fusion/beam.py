@@ -2,6 +2,7 @@
 
 import heapq
 from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
 from functools import cache
 from itertools import islice
 from math import inf
@@ -41,8 +42,10 @@ _JUNCTIONS_KEPT = 4
 
 def weights_from(given: Mapping[str, float | None], usual: Weights = DEFAULT_WEIGHTS) -> Weights:
     """The usual weights with those that are given."""
-    is_revived = not usual.lm_weight and given.get("lm_weight")
-    return (DEFAULT_WEIGHTS if is_revived else usual).with_given(given)
+    if not usual.lm_weight and given.get("lm_weight"):
+        # A bonus that was tuned without the model says nothing about one with it.
+        usual = replace(DEFAULT_WEIGHTS, second_pass_weight=usual.second_pass_weight)
+    return usual.with_given(given)
 
 
 class Beam:

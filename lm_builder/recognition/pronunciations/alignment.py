@@ -11,7 +11,7 @@ from itertools import groupby, pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from corpora.support.compiled import inline_kernel, kernel
+from corpora.support.kernels.compiled import inline_kernel, kernel
 from corpora.tokens import Floats, Ids, TokenText, offsets_of
 from lm_builder.recognition.pronunciations.lexicon_file import Phones
 

@@ -68,7 +68,7 @@ def lattice_writer(
         )
 
     if output_format == "slf" and output != STANDARD_STREAM:
-        names = {one.name: f"{quote(one.name, safe='')}.slf" for one in read.lattices}
+        names = {name: f"{quote(name, safe='')}.slf" for name in read.places}
         with atomic_folder(output, LIST_FILE) as folder:
             write_text(folder / LIST_FILE, "".join(f"{output / name}\n" for name in names.values()))
             yield lambda one, own: write_text(folder / names[one.source.name], text_of(one, own))

@@ -1,6 +1,6 @@
 """Giving lattices a model's costs: exactly with n-grams, and within a beam with a network."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import astuple, dataclass, replace
 from math import inf
 
@@ -55,7 +55,7 @@ class LatticeScorer:
         self._entries = _entries_of(model, read, self._marking)
 
     def score(
-        self, lattices: Sequence[Lattice], weights: Mapping[str, Weights]
+        self, lattices: Iterable[Lattice], weights: Mapping[str, Weights]
     ) -> Iterator[ScoredLattice]:
         """The lattices in order. Each one's weights decide what a neural model prunes."""
         for batch in _batches(lattices):
@@ -128,15 +128,17 @@ def _guide(
     return Guide(costs, weights.lm_weight, expected, beam, width)
 
 
-def _batches(lattices: Sequence[Lattice]) -> Iterator[list[Lattice]]:
+def _batches(lattices: Iterable[Lattice]) -> Iterator[list[Lattice]]:
     batch: list[Lattice] = []
     arcs = 0
     for lattice in lattices:
         batch.append(lattice)
         arcs += len(lattice.arcs.labels)
-        if arcs >= _BATCH_ARCS or lattice is lattices[-1]:
+        if arcs >= _BATCH_ARCS:
             yield batch
             batch, arcs = [], 0
+    if batch:
+        yield batch
 
 
 def _marking_of(read: Lattices, given: Marking | None) -> Marking | None:

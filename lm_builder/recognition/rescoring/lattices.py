@@ -1,6 +1,6 @@
 """Rescoring lattices with any model."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
@@ -20,9 +20,9 @@ from lm_builder.recognition.rescoring.lattice_output import (
     lattice_writer,
 )
 from lm_builder.recognition.rescoring.lattice_scorer import LatticeScorer, Pruning
-from lm_builder.recognition.rescoring.nbest import Hypothesis, write_hypotheses
+from lm_builder.recognition.rescoring.nbest import Hypothesis, deliver
 from lm_builder.recognition.rescoring.scored_lattice import ScoredLattice, lm_scale
-from lm_builder.recognition.transcripts.lattices.lattice import Lattice
+from lm_builder.recognition.transcripts.lattices.lattice import Lattices
 from lm_builder.recognition.transcripts.lattices.reading import (
     FRAME_SHIFT,
     SymbolSource,
@@ -54,12 +54,14 @@ def rescore_lattices(
     frame_shift: float = FRAME_SHIFT,
     output: Path | str | None = None,
     output_format: str = "text",
+    keep: bool = True,
 ) -> dict[str, list[Hypothesis]]:
     """Each utterance's `nbest` best word sequences: one unless lists are written, and then ten.
 
     `lattices` is a Kaldi text archive, HTK SLF or a folder of either, or their lines. The first
     pass speaks through its graph costs. A weight that is given stays fixed; those that are `None`
     are tuned if there is a dev reference. `output` gets `text`, `nbest`, `ctm`, `kaldi` or `slf`.
+    Without `keep` the lists only go there, which saves their memory, and the result is empty.
     """
     check_outputs([output], [model.path, *model.other_paths, lattices, words, dev_reference])
     if output_format != "slf":
@@ -77,13 +79,11 @@ def rescore_lattices(
     if not any(lattice.arcs.graph_costs.any() for lattice in read.lattices):
         given["first_pass_weight"] = 0
     scorer = LatticeScorer(model, read, marking, pruning or Pruning())
-    by_name = {lattice.name: lattice for lattice in read.lattices}
-    dev = DevSet(dev_reference, by_name, marking, model.normalizer)
+    dev = DevSet(dev_reference, read.places, marking, model.normalizer)
     if dev.references:
-        _gather_hypotheses(dev, [by_name[name] for name in dev.references], scorer, given)
+        _gather_hypotheses(dev, read, scorer, given)
     weights = dev.weights(given)
 
-    lists = {}
     as_lists = output_format in ("text", "nbest")
     scale = max(map(lm_scale, weights.values()))
     writing = (
@@ -91,28 +91,28 @@ def rescore_lattices(
         if output is None or as_lists
         else lattice_writer(read, Path(output), output_format, scale)
     )
-    with writing as write, progress("Rescoring", len(by_name)) as bar:
-        for lattice in scorer.score(read.lattices, weights):
-            name = lattice.source.name
-            paths = enumerate(lattice.paths(weights[name], nbest), 1)
-            lists[name] = [
-                Hypothesis(f"{name}-{rank}", lattice.words(path)) for rank, path in paths
-            ]
-            if write:
-                write(lattice, weights[name])
-            bar.advance()
-    if output is not None and as_lists:
-        write_hypotheses(lists, Path(output), output_format == "nbest")
-    return lists
+
+    def best_paths(most: int) -> Iterator[tuple[str, list[Hypothesis]]]:
+        with writing as write, progress("Rescoring", len(read.places)) as bar:
+            for lattice in scorer.score(read.lattices, weights):
+                name = lattice.source.name
+                paths = enumerate(lattice.paths(weights[name], most), 1)
+                yield name, [Hypothesis(f"{name}-{at}", lattice.words(path)) for at, path in paths]
+                if write:
+                    write(lattice, weights[name])
+                bar.advance()
+
+    return deliver(best_paths(nbest), output if as_lists else None, output_format == "nbest", keep)
 
 
 def _gather_hypotheses(
-    dev: DevSet, lattices: Sequence[Lattice], scorer: LatticeScorer, given: GivenWeights
+    dev: DevSet, read: Lattices, scorer: LatticeScorer, given: GivenWeights
 ) -> None:
     """Tuning sees only some paths, so keep adding the best ones until the weights settle."""
     weights, seen = given.filled(_FIRST_SCALE), set[tuple[str, bytes]]()
     for _ in range(_MAX_TUNING_ROUNDS):
-        with progress("Tuning", len(lattices)) as bar:
+        lattices = (read.lattices[read.places[name]] for name in dev.references)
+        with progress("Tuning", len(dev.references)) as bar:
             for lattice in scorer.score(lattices, dict.fromkeys(dev.references, weights)):
                 _add_new_paths(dev, lattice, _around(weights), seen)
                 bar.advance()

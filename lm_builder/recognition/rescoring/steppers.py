@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from corpora.support.compiled import kernel
+from corpora.support.kernels.compiled import kernel
 from corpora.tokens import Floats, Offsets
 from lm_builder.models.composites.interpolate import InterpolatedModel
 from lm_builder.models.language_model import LanguageModel

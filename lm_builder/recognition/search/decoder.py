@@ -7,8 +7,8 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple, overload
 
+from corpora.support.cores.parallel import ordered_map
 from corpora.support.errors import InputError
-from corpora.support.parallel import ordered_map
 from lm_builder.models.model import Model, load_model
 from lm_builder.models.text_scorer.scorer import TextScorer
 from lm_builder.recognition.acoustic.frames import LogProbabilities, check_blank, log_probabilities

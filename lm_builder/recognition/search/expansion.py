@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from corpora.support.lean_kernels import lean_kernel
+from corpora.support.kernels.lean_kernels import lean_kernel
 from lm_builder.models.text_scorer.cuts import (
     GAP_BYTE,
     STATE_ROOM,

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from corpora.support.compiled import kernel
+from corpora.support.kernels.compiled import kernel
 from corpora.tokens import Ids
 from lm_builder.models.text_scorer.cuts import GAP_BYTE, Bytes
 from lm_builder.models.text_scorer.prefix_mass import Records

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from corpora.support.lean_kernels import lean_kernel
+from corpora.support.kernels.lean_kernels import lean_kernel
 from corpora.tokens import Floats
 from lm_builder.models.text_scorer.prefix_mass import Records
 from lm_builder.recognition.search.expansion import find_slot, future_key, start_round

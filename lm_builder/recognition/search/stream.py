@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from corpora.support.compiled import kernel
 from corpora.support.errors import InputError
-from corpora.support.lean_kernels import lean_kernel
+from corpora.support.kernels.compiled import kernel
+from corpora.support.kernels.lean_kernels import lean_kernel
 from corpora.tokens import Floats
 from lm_builder.models.text_scorer.cuts import STATE_ROOM, Bytes, TextModel
 from lm_builder.models.text_scorer.prefix_tree import TOP

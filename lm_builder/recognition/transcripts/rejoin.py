@@ -72,7 +72,7 @@ def write_rejoined(
         raise InputError("--unknown-words needs the known ones; add --vocabulary FILE")
     if isinstance(source, Mapping):
         listed = read_transcripts(source, line_format, role="hypothesis")
-        source = [f"{entry.name} {entry.text}" for entry in listed.utterances.values()]
+        source = [f"{entry.name} {entry.text}" for entry in listed.entries]
         line_format = listed.layout
     check_output_file(output, [source, *word_lists])
     check_output_file(unknown_words, [source, output, *word_lists])
@@ -99,13 +99,13 @@ def _rejoin_mapping(
 ) -> dict[Any, Any]:
     _check_options(layout, merge)
     transcripts = read_transcripts(texts, layout, role="hypothesis")
-    units = {name: split_tokens(entry.text) for name, entry in transcripts.utterances.items()}
-    rejoiner.check(chain.from_iterable(units.values()), transcripts.origin)
-    words = {name: " ".join(rejoiner.rejoin(tokens)) for name, tokens in units.items()}
+    units = [entry.text for entry in transcripts.entries]
+    rejoiner.check(split_tokens(" ".join(units)), transcripts.origin)
+    words = list(map(rejoiner.rejoin, units))
     rejoiner.report(transcripts.origin)
     if layout != "nbest":
-        return dict(zip(texts, words.values(), strict=True))
-    lists = {name: [words[e.name] for e in listed] for name, listed in transcripts.ranked().items()}
+        return dict(zip(texts, words, strict=True))
+    lists = {name: [words[at] for at in places] for name, places in transcripts.ranked().items()}
     return {name: list(dict.fromkeys(found)) if merge else found for name, found in lists.items()}
 
 
@@ -134,7 +134,7 @@ def _rejoined_lines(
             chain.from_iterable(batches), source, layout, None, "hypothesis"
         )
         table = Transcripts.of(records, layout, source)
-        parts = [(e.name if table.has_ids else "", e.text, "") for e in table.utterances.values()]
+        parts = [(e.name if table.has_ids else "", e.text, "") for e in table.entries]
         yield [" ".join(fields) for fields in _rejoin_parts(parts, rejoiner, source)]
     else:
         seen: set[tuple[str, ...]] = set()
@@ -185,11 +185,10 @@ def _parts(text: str, layout: str, source: Source, line: int) -> tuple[str, str,
 def _rejoin_parts(
     parts: list[tuple[str, str, str]], rejoiner: Rejoiner, source: Source
 ) -> list[list[str]]:
-    units = [split_tokens(text) for _, text, _ in parts]
-    rejoiner.check(chain.from_iterable(units), source)
+    rejoiner.check(chain.from_iterable(split_tokens(units) for _, units, _ in parts), source)
     return [
-        list(filter(None, (before, *rejoiner.rejoin(tokens), after)))
-        for (before, _, after), tokens in zip(parts, units, strict=True)
+        list(filter(None, (before, rejoiner.rejoin(units), after)))
+        for before, units, after in parts
     ]
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
 
+from corpora.reading.lines import split_tokens
 from corpora.reading.transcripts.utterance import Origin
 from corpora.support.errors import InputError, name_of
 from corpora.support.progress import log
@@ -34,11 +35,14 @@ class Rejoiner:
         """Refuse units that are marked in another way."""
         check_marks(units, self.marking, str(origin))
 
-    def rejoin(self, units: Sequence[str]) -> list[str]:
+    def rejoin(self, units: str) -> str:
         """The words of one utterance."""
-        rejoined = self.peek(units)
-        self._count(rejoined.words, rejoined.faults)
-        return rejoined.words
+        if (words := self.marking.rejoin_plain(units)) is None:
+            rejoined = self.peek(split_tokens(units))
+            words, self.faults = " ".join(rejoined.words), self.faults + rejoined.faults
+        if self.words is not None:
+            self.words.update(split_tokens(words))
+        return words
 
     def rejoin_timed(
         self, units: Sequence[str], starts: Sequence[float], ends: Sequence[float]
@@ -58,7 +62,9 @@ class Rejoiner:
             self.pauses += len(pauses)
             for start, stop in pairwise([first, *pauses, end]):
                 timed += [(part, range(start, stop)) for part in self.peek(units[start:stop]).words]
-        self._count([word for word, _ in timed], faults)
+        self.faults += faults
+        if self.words is not None:
+            self.words.update(word for word, _ in timed)
         return timed
 
     def peek(self, units: Sequence[str]) -> Rejoined:
@@ -74,8 +80,3 @@ class Rejoiner:
                 f"{name_of(origin)}: words parted at a pause of over {self.max_pause:g} s: "
                 f"{self.pauses:,}"
             )
-
-    def _count(self, words: list[str], faults: int) -> None:
-        self.faults += faults
-        if self.words is not None:
-            self.words.update(words)

@@ -1,19 +1,22 @@
 """From transcripts as they were written to the words that are scored."""
 
 import re
-import sys
-from collections.abc import Iterable, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 from unicodedata import normalize
 
-from corpora.reading.lines import read_lines, split_tokens
+from corpora.reading.lines import split_tokens
 from corpora.reading.transcripts.alternations import alternation_of, readings, with_first_reading
 from corpora.reading.transcripts.line_formats import is_ignored
 from corpora.reading.transcripts.reader import Source, read_transcripts
-from corpora.reading.transcripts.utterance import Origin, TimedTokens, Transcripts, Utterance
+from corpora.reading.transcripts.utterance import (
+    Origin,
+    TimedTokens,
+    Transcripts,
+    Utterance,
+)
 from corpora.reserved import SENTENCE_END, SENTENCE_START, is_event
 from corpora.support.errors import InputError
 from corpora.support.files import write_text
@@ -28,6 +31,7 @@ Words = list[str]
 
 _Text = TypeVar("_Text")
 _BATCH_TEXTS = _SAMPLE_TEXTS = 5000
+_BATCH_HYPOTHESES = 20_000
 _MAY_BE_FILLER = re.compile(r"[<\[!](?<!\S.)\S+")
 
 
@@ -38,11 +42,6 @@ class Row(NamedTuple):
     tokens: list[str]
 
 
-def read_rows(path: Path) -> list[Row]:
-    """Every line of a file, blank ones included."""
-    return [Row(line, split_tokens(normalize("NFC", text))) for line, text in read_lines(path)]
-
-
 def write_lines(path: Path, lines: Iterable[object]) -> None:
     """Write one item a line."""
     write_text(path, "".join(f"{line}\n" for line in lines))
@@ -50,16 +49,16 @@ def write_lines(path: Path, lines: Iterable[object]) -> None:
 
 def rejoined(transcripts: Transcripts, marking: Marking | None) -> Transcripts:
     """The same transcripts in words. Marks that `marking` does not explain are refused."""
-    texts = [entry.text for entry in transcripts.utterances.values() if entry.text]
-    units = split_tokens(" ".join(sample_of(texts)))
+    units = split_tokens(" ".join(entry.text for entry in sample_of(transcripts.entries)))
     check_marks(units, marking, str(transcripts.origin))
     if marking is None or _lacks_word_boundaries(units, marking):
         return transcripts
     rejoiner, origin = Rejoiner(marking), transcripts.origin
-    entries = transcripts.utterances.items()
-    words = {name: _rejoined(entry, rejoiner, origin) for name, entry in entries}
+    words = transcripts.with_entries(
+        _rejoined(entry, rejoiner, origin) for entry in transcripts.entries
+    )
     rejoiner.report(origin)
-    return replace(transcripts, utterances=words)
+    return words
 
 
 def sample_of(texts: Sequence[_Text]) -> Sequence[_Text]:
@@ -78,7 +77,7 @@ def _rejoined(utterance: Utterance, rejoiner: Rejoiner, origin: Origin) -> Utter
         return with_first_reading(
             utterance._replace(text=" ".join(timed.tokens), timed=timed), origin
         )
-    texts = [" ".join(rejoiner.rejoin(split_tokens(text))) for text in readings(utterance, origin)]
+    texts = [rejoiner.rejoin(text) for text in readings(utterance, origin)]
     alternated = alternation_of(texts) if len(texts) > 1 else None
     return utterance._replace(text=texts[0], alternated=alternated)
 
@@ -92,19 +91,35 @@ def _lacks_word_boundaries(units: list[str], marking: Marking) -> bool:
 
 def words_of_texts(texts: Iterable[str], normalizer: "Normalizer | None" = None) -> list[Words]:
     """The words of each text. Any Unicode space parts words, and `[noise]` is not one."""
-    words: list[Words] = []
+    return list(map(word_splitter(normalizer), word_lines(texts, normalizer)))
+
+
+def word_lines(texts: Iterable[str], normalizer: "Normalizer | None") -> Iterator[str]:
+    """The same, one text after the other, and still to be cut by `word_splitter`."""
     texts = iter(texts)
     while lines := [text.replace("\n", " ") for text in islice(texts, _BATCH_TEXTS)]:
         batch = "\n".join(lines)
         if any(start in batch for start in "<[!"):
             batch = _MAY_BE_FILLER.sub(lambda token: "" if is_filler(token[0]) else token[0], batch)
-        if normalizer:
-            rows = map(split_tokens, normalizer.normalize(batch).split("\n"))
-        else:
-            rows = map(str.split, normalize("NFC", batch).split("\n"))
-        # Equal words share their memory.
-        words += [list(map(sys.intern, row)) for row in rows]
-    return words
+        batch = normalizer.normalize(batch) if normalizer else normalize("NFC", batch)
+        yield from batch.split("\n")
+
+
+def word_splitter(normalizer: "Normalizer | None") -> Callable[[str], Words]:
+    """A normaliser has already decided which Unicode spaces part words."""
+    return split_tokens if normalizer else str.split
+
+
+def in_batches(lists: Iterable[Sequence[int]]) -> Iterator[list[Sequence[int]]]:
+    """Consecutive n-best lists, with some thousands of hypotheses at a time."""
+    batch, room = [], _BATCH_HYPOTHESES
+    for places in lists:
+        batch.append(places)
+        if (room := room - max(len(places), 1)) <= 0:
+            yield batch
+            batch, room = [], _BATCH_HYPOTHESES
+    if batch:
+        yield batch
 
 
 def is_filler(token: str) -> bool:
@@ -116,7 +131,7 @@ def transcript_words(
     transcripts: Transcripts, marking: Marking | None, normalizer: "Normalizer | None" = None
 ) -> dict[str, Words]:
     """The words of each utterance: rejoined if a marking is given, and then normalised."""
-    entries = rejoined(transcripts, marking).utterances.values()
+    entries = rejoined(transcripts, marking).entries
     texts = {entry.name: entry.text for entry in entries if not is_ignored(entry)}
     return dict(zip(texts, words_of_texts(texts.values(), normalizer), strict=True))
 

@@ -13,7 +13,7 @@ from segmentation.networks.model import EncoderDecoder, Rewrite
 
 # No word holds a space, so no mark can be taken for one of the word's own symbols.
 _PREFIX_END, _STEM_END, _CUT, _LEXICAL = " -", " |", " ^", " :"
-_LEAST_EXAMPLES, _MOST_EPOCHS = 30_000, 60
+_EXAMPLES, _MOST_EPOCHS = 30_000, 60
 _MARGIN = 9.0
 """Hypotheses about 8,000 times less likely than the best are not followed."""
 
@@ -43,7 +43,7 @@ class NeuralAnalyzer:
         """Learn from generated forms."""
         split = _splitter(settings, graphemes)
         pairs = [(split(analysis.form), _annotate(analysis, split)) for analysis in analyses]
-        epochs = min(_MOST_EPOCHS, max(3, _LEAST_EXAMPLES // len(pairs)))
+        epochs = min(_MOST_EPOCHS, max(1, round(_EXAMPLES / len(pairs))))
         settings = settings.with_defaults(epochs=epochs)
         model = EncoderDecoder.train(pairs, settings, seed=seed, checkpoints=checkpoints)
         return cls(model, settings, graphemes)

@@ -2,9 +2,12 @@
 
 import re
 import unicodedata
+from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Literal, Self
+
+import numpy as np
 
 from corpora.reading.in_memory import Source
 from corpora.reading.lines import read_blocks
@@ -14,10 +17,12 @@ from segmentation.analyzer.analysis import BOUNDARY, Analysis, lemma_of
 from segmentation.analyzer.rules.att import Side, parse_att
 from segmentation.analyzer.rules.dix import Dictionary, parse_dix
 from segmentation.analyzer.rules.dix_compiler import compile_dix
+from segmentation.analyzer.rules.sieve import Mask
 from segmentation.analyzer.rules.tables import compile_table, parse_table
 
 Kind = Literal["dix", "att", "tsv"]
 BUNDLED = {"kannada": Path(__file__).parent.parent / "grammars" / "kannada.dix"}
+_FEWEST_TO_SIFT = 50
 _CONVERTERS = {
     ".bin": "lt-print, or foma's `write att`",
     **dict.fromkeys((".hfst", ".hfstol"), "hfst-fst2txt"),
@@ -68,6 +73,11 @@ class Grammar:
         """WX in Kannada script, if that is the grammar's; anything else as it is."""
         return wx.to_kannada(text) if self.takes_wx and wx.is_wx(text) else text
 
+    def all_native(self, texts: Sequence[str]) -> Sequence[str]:
+        """The same for many texts."""
+        has_wx = self.takes_wx and wx.has_latin("".join(texts))
+        return list(map(self.native, texts)) if has_wx else texts
+
     def analyze(self, word: str) -> list[Analysis]:
         """The readings of a word. As in `lt-proc`, a capital also stands for its small letter."""
         analyses = self.rules.analyze(word)
@@ -83,6 +93,28 @@ class Grammar:
         if analyses or name == word or len(name) != len(word):
             return analyses
         return [analysis._replace(form=word) for analysis in self.rules.analyze(name)]
+
+    def analyze_all(self, words: Sequence[str], lowered: bool = False) -> list[list[Analysis]]:
+        """What `analyze` or `analyze_lowered` gives for each word."""
+        passed = self.sift(words, whole=True)
+        if lowered:
+            passed |= self.sift([word.capitalize() for word in words], whole=True)
+        look_up = self.analyze_lowered if lowered else self.analyze
+        pairs = zip(words, passed.tolist(), strict=True)
+        return [look_up(word) if may_be_known else [] for word, may_be_known in pairs]
+
+    def sift(self, texts: Sequence[str], whole: bool) -> Mask:
+        """Which texts may be `whole` forms, or else begin one. None that is known fails."""
+        if len(texts) < _FEWEST_TO_SIFT:
+            return np.ones(len(texts), np.bool_)
+        passed = self.rules.sift(texts, whole)
+        if (joined := "".join(texts)) != joined.lower():
+            others = [
+                (at, other) for at, text in enumerate(texts) for other in _smaller_cases(text)
+            ]
+            places = np.array([at for at, _ in others], np.int64)
+            passed[places[self.rules.sift([other for _, other in others], whole)]] = True
+        return passed
 
     def continues(self, words: str) -> bool:
         """Whether a multiword form may begin with these words."""

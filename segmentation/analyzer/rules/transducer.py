@@ -5,7 +5,7 @@ than a step for each letter.
 """
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from pathlib import Path
 
@@ -13,6 +13,7 @@ from corpora.support.errors import InputError
 from segmentation.analyzer.analysis import Analysis
 from segmentation.analyzer.rules.arcs import START, Arc, Index
 from segmentation.analyzer.rules.flags import Features
+from segmentation.analyzer.rules.sieve import Mask, Sieve
 from segmentation.segmenter import Cuts
 
 MAX_SEARCH_STEPS = 200_000
@@ -82,6 +83,15 @@ class Transducer:
     def continues(self, words: str) -> bool:
         """Whether a multiword form may begin with these words."""
         return self.multiword and self._follow(self._masked(words + " ")[0], self._analysis)[1]
+
+    def sift(self, texts: Sequence[str], whole: bool) -> Mask:
+        """Which texts are worth a search: as `whole` forms, or else as the start of one."""
+        masked = [self._masked(text)[0] for text in texts] if self._symbols else texts
+        return self._sieve.passes(masked, whole)
+
+    @cached_property
+    def _sieve(self) -> Sieve:
+        return Sieve(self._analysis, self.characters)
 
     def _masked(self, text: str) -> tuple[str, list[str]]:
         """The text with `OTHER` for each character outside the alphabet, and those characters."""

@@ -1,11 +1,15 @@
 """Analyses and scores as text."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import lru_cache
 from typing import Literal
 
 from segmentation.analyzer import wx
 from segmentation.analyzer.analysis import BOUNDARY, AnalysedSentence, Analysis
+from segmentation.analyzer.text.forms import FormBlock
+
+_REMEMBERED_WORDS = 1 << 17
 
 
 class Printer:
@@ -13,7 +17,8 @@ class Printer:
 
     def __init__(self, script: Literal["kannada", "wx"] | None = None, as_json: bool = False):
         self._script, self._as_json = script, as_json
-        self._printed: dict[tuple[str, tuple[Analysis, ...]], str] = {}
+        self._line_end = b"]\n[" if as_json else b"\n"
+        self._remembered_word = lru_cache(_REMEMBERED_WORDS)(self._word)
 
     def row(self, analysis: Analysis, columns: int = 4) -> str:
         """The first columns of: form, reading, the form with `^` at its cuts, and stage."""
@@ -21,21 +26,32 @@ class Printer:
         cells = (analysis.form, analysis.reading, BOUNDARY.join(analysis.morphs), analysis.stage)
         return "\t".join(cells[:columns]) + "\n"
 
-    def sentence(self, sentence: AnalysedSentence) -> str:
-        """A sentence's rows with an empty line after them, or its JSON line."""
-        words = [self._word(form, tuple(analyses)) for form, analyses in sentence]
-        return f"[{', '.join(words)}]\n" if self._as_json else "".join(words) + "\n"
+    def blocks(self, analysed: Iterable[tuple[FormBlock, list[list[Analysis]]]]) -> Iterator[bytes]:
+        """What `Analyzer.analyze_blocks` gives, as `sentence` writes it."""
+        printed = [self._line_end]
+        for block, analyses in analysed:
+            printed[block.first_new :] = map(self._word, block.new_forms, analyses)
+            yield self._framed(b"".join([printed[form] for form in block.ids]))
 
-    def _word(self, form: str, analyses: tuple[Analysis, ...]) -> str:
-        if (form, analyses) not in self._printed:
-            spelled = self._respell(Analysis(form, "")).form
-            if self._as_json:
-                described = [_described(self._respell(analysis)) for analysis in analyses]
-                text = json.dumps({"form": spelled, "analyses": described}, ensure_ascii=False)
-            else:
-                text = "".join(map(self.row, analyses)) or f"{spelled}\t\t{spelled}\tunknown\n"
-            self._printed[form, analyses] = text
-        return self._printed[form, analyses]
+    def sentence(self, sentence: AnalysedSentence) -> bytes:
+        """A sentence's rows with an empty line after them, or its JSON line."""
+        words = [self._remembered_word(form, tuple(analyses)) for form, analyses in sentence]
+        return self._framed(b"".join([*words, self._line_end]))
+
+    def _framed(self, lines: bytes) -> bytes:
+        """In JSON, each word came with a comma, and each line end with the next line's bracket."""
+        return b"[" + lines.replace(b", ]\n", b"]\n")[:-1] if self._as_json else lines
+
+    def _word(self, form: str, analyses: Sequence[Analysis]) -> bytes:
+        spelled = self._respell(Analysis(form, "")).form if self._script else form
+        if self._as_json:
+            described = [_described(self._respell(analysis)) for analysis in analyses]
+            text = json.dumps({"form": spelled, "analyses": described}, ensure_ascii=False) + ", "
+        elif analyses:
+            text = "".join(map(self.row, analyses))
+        else:
+            text = f"{spelled}\t\t{spelled}\tunknown\n"
+        return text.encode()
 
     def _respell(self, analysis: Analysis) -> Analysis:
         if self._script == "wx":

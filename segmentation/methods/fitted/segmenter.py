@@ -9,7 +9,7 @@ from typing import Self
 import numpy as np
 from pydantic import Base64Bytes, Field, model_validator
 
-from corpora.support.compiled import kernel
+from corpora.support.kernels.compiled import kernel
 from corpora.support.stored import Stored
 from corpora.tokens import Ids, Offsets, offsets_of
 from segmentation.graphemes import Graphemes
@@ -21,7 +21,8 @@ from segmentation.methods.fitted.trigrams import (
     estimate,
     follow,
 )
-from segmentation.methods.morfessor.batch import Mask, WordBatch, number_pieces
+from segmentation.methods.morfessor.batch import WordBatch
+from segmentation.methods.morfessor.pieces import Mask, number_pieces
 from segmentation.segmenter import Cuts, Segmenter
 
 _FILE = "fitted.json"
@@ -80,6 +81,10 @@ class FittedSegmenter(Segmenter):
     def cuts(self, words: Sequence[str]) -> list[Cuts]:
         batch = WordBatch.of(words, self.graphemes)
         return batch.cuts(self._starts(batch))
+
+    def cut_mask(self, words: Sequence[str]) -> Mask:
+        batch = WordBatch.of(words, self.graphemes)
+        return self._starts(batch) & ~batch.word_starts()
 
     def save(self, folder: Path) -> None:
         orders = [b64encode(rows.astype("<i8").tobytes()) for rows in self.orders]

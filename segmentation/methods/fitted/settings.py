@@ -13,7 +13,8 @@ from segmentation.segmenter import Segmenter, SegmenterSettings, TrainingWords
 class FittedSettings(SegmenterSettings):
     """Morfessor's morphs, with each word cut as a trigram model of its morphs finds likeliest."""
 
-    algorithm_version: ClassVar[int] = 2
+    algorithm_version: ClassVar[int] = 3
+    bytes_a_word_type: ClassVar[int] = 950
 
     type: Literal["fitted"] = "fitted"
     vocab_size: PositiveInt = 2000

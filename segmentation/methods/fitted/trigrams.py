@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from corpora.support.lean_kernels import lean_kernel
+from corpora.support.kernels.lean_kernels import lean_kernel
 from corpora.tokens import Floats, Ids, Offsets
 
 EDGE = 0

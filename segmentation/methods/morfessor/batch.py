@@ -1,21 +1,16 @@
 """Many words as flat arrays, the form in which the compiled code sees them."""
 
-from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import compress, count, pairwise
 
 import numpy as np
-from numpy.typing import NDArray
 
 from corpora.inspection.characters import code_points
 from corpora.tokens import Ids, Offsets, offsets_of
 from segmentation.graphemes import Graphemes
+from segmentation.methods.morfessor.pieces import Counts, Mask, number_pieces
 from segmentation.segmenter import Cuts
-
-Mask = NDArray[np.bool_]
-"""One flag for each character of a batch: whether an atom, a part or a morph starts there."""
-Counts = NDArray[np.int64]
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,7 +27,9 @@ class WordBatch:
         """Without `graphemes`, each character is an atom."""
         codes = code_points("".join(words))
         offsets = offsets_of(np.fromiter(map(len, words), np.int64, len(words)))
-        atom_starts = graphemes.starts(words) if graphemes else np.ones(len(codes), np.bool_)
+        atom_starts = (
+            graphemes.starts_in(codes, offsets) if graphemes else np.ones(len(codes), np.bool_)
+        )
         return cls(words, codes, offsets, atom_starts)
 
     def word_starts(self) -> Mask:
@@ -43,11 +40,16 @@ class WordBatch:
 
     def forced_starts(self, characters: str) -> Mask:
         """The segmentation that only sets apart each atom that begins with these characters."""
-        atoms = np.flatnonzero(self.atom_starts)
-        forced = np.isin(self.codes[atoms], code_points(characters))
-        starts = self.word_starts()
-        starts[atoms[forced]] = starts[atoms[1:][forced[:-1]]] = True
-        return starts
+        forced = np.zeros(len(self.codes), np.bool_)
+        for code in code_points(characters):
+            forced |= self.codes == code
+        places = np.flatnonzero(forced & self.atom_starts)
+        starts, atom_starts = np.append(self.word_starts(), True), np.append(self.atom_starts, True)
+        starts[places] = True
+        while len(places := places + 1):
+            starts[places[atom_starts[places]]] = True
+            places = places[~atom_starts[places]]
+        return starts[:-1]
 
     def by_character(self, by_atom: Mask) -> Mask:
         """Turn a flag for each atom into one for each character."""
@@ -86,30 +88,4 @@ class WordBatch:
 
     def number_atoms(self) -> Ids:
         """A small number for each atom in turn, equal for equal atoms."""
-        bounds = np.append(np.flatnonzero(self.atom_starts), len(self.codes))
-        atoms = self.codes[bounds[:-1]]
-        several = np.diff(bounds) > 1
-        in_several = np.repeat(several, np.diff(bounds))
-        _, ids = number_pieces(self.codes[in_several], self.atom_starts[in_several])
-        atoms[several] = ids + self.codes.max(initial=0) + 1
-        numbers = np.cumsum(np.bincount(atoms) > 0, dtype=np.int32) - np.int32(1)
-        numbered: Ids = numbers[atoms]
-        return numbered
-
-    def joined(self, starts: Mask, separator: str) -> list[str]:
-        """Each training word with a separator between its pieces."""
-        places = np.flatnonzero(starts)
-        marks = np.where(self.word_starts()[places], 0, ord("\n"))
-        return _text(np.insert(self.codes, places, marks)).replace("\n", separator).split("\0")[1:]
-
-
-def number_pieces(codes: Ids, starts: Mask) -> tuple[list[str], Ids]:
-    """The distinct pieces of training words, and the number of each piece in turn."""
-    pieces = _text(np.insert(codes, np.flatnonzero(starts), 0)).split("\0")[1:]
-    numbers: defaultdict[str, int] = defaultdict(count().__next__)
-    ids = np.fromiter(map(numbers.__getitem__, pieces), np.int32, len(pieces))
-    return list(numbers), ids
-
-
-def _text(codes: Ids) -> str:
-    return codes.tobytes().decode("utf-32-le", "surrogatepass")
+        return number_pieces(self.codes, self.atom_starts)[1]

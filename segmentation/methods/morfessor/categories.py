@@ -10,9 +10,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from corpora.tokens import Floats, Ids
-from segmentation.methods.morfessor.baseline.engine import WordList
-from segmentation.methods.morfessor.batch import Mask, number_pieces
+from segmentation.methods.morfessor.baseline.engine import CountedWords
 from segmentation.methods.morfessor.lexicon import MorphLexicon
+from segmentation.methods.morfessor.pieces import Mask, number_pieces
 from segmentation.methods.morfessor.viterbi import FORBIDDEN
 
 LABELS = ("PRE", "STM", "SUF")
@@ -28,7 +28,7 @@ _TRANSITION_ROUNDS = 2
 class Categorizer:
     """Learns the categories of the morphs of a word list."""
 
-    words: WordList
+    words: CountedWords
     affix_perplexity: float
     trusted: Collection[str]
     """Morphs that are never non-morphemes."""

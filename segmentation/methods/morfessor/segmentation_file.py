@@ -13,8 +13,9 @@ from corpora.support.errors import InputError
 from corpora.support.files import open_input
 from corpora.tokens import offsets_of
 from segmentation.graphemes import Graphemes
-from segmentation.methods.morfessor.baseline.engine import WordList
-from segmentation.methods.morfessor.batch import Mask, WordBatch
+from segmentation.methods.morfessor.baseline.engine import CountedWords
+from segmentation.methods.morfessor.batch import WordBatch
+from segmentation.methods.morfessor.pieces import Mask, piece_lines
 from segmentation.segmenter import morphs_at
 
 _COUNT = re.compile(r"0*[1-9][0-9]{0,11}").fullmatch
@@ -22,16 +23,15 @@ _FLATCAT_MORPH = re.compile(r".+/(?:PRE|STM|SUF|ZZZ)").fullmatch
 _PICKLE_STARTS = (b"\x80\x02", b"\x80\x03", b"\x80\x04", b"\x80\x05")
 
 
-def format_segmentation(words: WordList, starts: Mask) -> bytes:
+def format_segmentation(words: CountedWords, starts: Mask) -> bytes:
     """The file for a segmentation of the training words."""
-    pairs = zip(words.counts.tolist(), words.batch.joined(starts, " + "), strict=True)
-    lines = [f"{count} {analysis}\n" for count, analysis in pairs]
-    return "".join(["# Morfessor Baseline segmentation by lm-builder\n", *lines]).encode()
+    lines = piece_lines(words.batch.codes, words.batch.offsets, starts, words.counts)
+    return b"# Morfessor Baseline segmentation by lm-builder\n" + lines
 
 
 def read_segmentation(
     path: Path, normalizer: Normalizer, graphemes: Graphemes | None
-) -> tuple[WordList, Mask]:
+) -> tuple[CountedWords, Mask]:
     """The words of a file, and where their morphs start. A cut inside an atom is left out."""
     try:
         rows = [
@@ -49,7 +49,7 @@ def read_segmentation(
     starts = np.zeros(len(batch.codes), np.bool_)
     starts[offsets_of([len(morph) for _, morphs in rows for morph in morphs])[:-1]] = True
     counts = np.array([count for count, _ in rows], np.int64)
-    return WordList(batch, counts), starts & batch.atom_starts
+    return CountedWords(batch, counts), starts & batch.atom_starts
 
 
 def _parse(

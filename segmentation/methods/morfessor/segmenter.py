@@ -1,5 +1,6 @@
 """A trained Morfessor model as a segmenter, and its files."""
 
+import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
@@ -9,11 +10,13 @@ from typing import Annotated, Self
 import numpy as np
 from pydantic import Field, model_validator
 
+from corpora.support.files import write_text
 from corpora.support.stored import Stored
 from segmentation.graphemes import Graphemes
 from segmentation.methods.morfessor.batch import WordBatch
 from segmentation.methods.morfessor.categories import LABELS
 from segmentation.methods.morfessor.lexicon import MorphLexicon
+from segmentation.methods.morfessor.pieces import Mask
 from segmentation.methods.morfessor.viterbi import FORBIDDEN
 from segmentation.segmenter import Cuts, Segmenter
 
@@ -61,6 +64,10 @@ class MorfessorSegmenter(Segmenter):
         batch = WordBatch.of(words, self.graphemes)
         return batch.cuts(self.lexicon.analyze(batch).starts)
 
+    def cut_mask(self, words: Sequence[str]) -> Mask:
+        batch = WordBatch.of(words, self.graphemes)
+        return self.lexicon.analyze(batch).starts & ~batch.word_starts()
+
     def listed_words(self) -> list[str]:
         return [word for word, cuts in self.lexicon.fixed.items() if not cuts]
 
@@ -79,7 +86,8 @@ class MorfessorSegmenter(Segmenter):
             transitions=self.lexicon.transitions.tolist(),
             fixed=dict(self.lexicon.fixed),
         )
-        stored.write(folder / _LEXICON_FILE)
+        # Indenting would take three times as long.
+        write_text(folder / _LEXICON_FILE, json.dumps(stored.as_dict(), ensure_ascii=False))
         if self.segmentation is not None:
             (folder / _SEGMENTATION_FILE).write_bytes(self.segmentation)
 

@@ -2,16 +2,19 @@
 
 from collections.abc import Callable
 
-from segmentation.methods.morfessor.baseline.engine import WordList
-from segmentation.methods.morfessor.batch import Mask
-from segmentation.methods.morfessor.vectors import Vectors
+import numpy as np
+from numpy.typing import NDArray
+
+from segmentation.methods.morfessor.baseline.engine import CountedWords
+from segmentation.methods.morfessor.pieces import Mask
 from segmentation.segmenter import Cuts
 
+Vectors = dict[str, NDArray[np.float32]]
 _SHORTEST_STEM = 3
 
 
 def undo_unrelated_cuts(
-    words: WordList, starts: Mask, vectors_of: Callable[[set[str]], Vectors], threshold: float
+    words: CountedWords, starts: Mask, vectors_of: Callable[[set[str]], Vectors], threshold: float
 ) -> tuple[Mask, dict[str, Cuts]]:
     """The segmentation without cuts at which a word is unlike its stem, and the words changed.
 

@@ -22,7 +22,8 @@ _TRAINING_KEYS = ("corpus_weight", "dampening", "force_split", "engine", "annota
 class MorfessorSettings(SegmenterSettings):
     """Morfessor Baseline: the morphs that describe the training words most briefly."""
 
-    algorithm_version: ClassVar[int] = 2
+    algorithm_version: ClassVar[int] = 3
+    bytes_a_word_type: ClassVar[int] = 450
 
     type: Literal["morfessor"] = "morfessor"
     corpus_weight: _Weight | None = None

@@ -1,34 +1,35 @@
 """From settings and words to a segmenter: Baseline or a file, then categories, meaning and size."""
 
-import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
+from pathlib import Path
 
 import numpy as np
 
+from corpora.inspection.characters import characters_in
 from corpora.reading.lines import read_lines
 from corpora.support.errors import InputError
 from corpora.support.progress import log
-from segmentation.gold.reader import read_gold
+from corpora.tokens import Floats
 from segmentation.graphemes import Graphemes
-from segmentation.methods.morfessor import semantics, vectors
+from segmentation.methods.morfessor import semantics
 from segmentation.methods.morfessor.baseline import size
 from segmentation.methods.morfessor.baseline.compiled_engine import CompiledEngine
-from segmentation.methods.morfessor.baseline.engine import Engine, WordList
-from segmentation.methods.morfessor.baseline.reference_engine import ReferenceEngine
-from segmentation.methods.morfessor.batch import Mask, WordBatch
+from segmentation.methods.morfessor.baseline.engine import CountedWords, Engine
+from segmentation.methods.morfessor.batch import WordBatch
 from segmentation.methods.morfessor.categories import Categorizer
 from segmentation.methods.morfessor.lexicon import MorphLexicon
+from segmentation.methods.morfessor.pieces import Mask
 from segmentation.methods.morfessor.segmentation_file import format_segmentation, read_segmentation
 from segmentation.methods.morfessor.segmenter import MorfessorSegmenter
 from segmentation.methods.morfessor.settings import MorfessorSettings
 from segmentation.segmenter import Cuts, TrainingWords, morphs_at
 
-_DAMPENING: dict[str, Callable[[int], int]] = {
-    "ones": lambda _: 1,
-    "log": lambda count: round(math.log2(count + 1)),
-    "none": lambda count: count,
+_DAMPENING: dict[str, Callable[[Floats], Floats]] = {
+    "ones": np.ones_like,
+    "log": lambda counts: np.rint(np.log2(counts + 1)),
+    "none": lambda counts: counts,
 }
 _MAX_TOKENS = 10**13  # Beyond it, rounding in the cost outweighs the price of a morph.
 
@@ -38,7 +39,7 @@ def train_morfessor(settings: MorfessorSettings, text: TrainingWords) -> Morfess
     graphemes = settings.atoms_by(text.graphemes)
     whole = _never_split(settings, text)
     # Every character is a unit, and so is a whole word that occurs.
-    reserved = {*"".join(text.counts), *whole}
+    reserved = {*characters_in("".join(text.counts)), *whole} if settings.vocab_size else set()
     seed = text.seed if settings.seed is None else settings.seed
     if settings.path:
         words, starts = read_segmentation(settings.path, text.normalizer, graphemes)
@@ -48,8 +49,7 @@ def train_morfessor(settings: MorfessorSettings, text: TrainingWords) -> Morfess
     else:
         words = _word_list(settings, text, whole, graphemes)
         refiner = _Refiner(settings, text, words, seed)
-        kind = ReferenceEngine if settings.engine == "reference" else CompiledEngine
-        engine: Engine = kind(words, seed, settings.annotation_weight)
+        engine = _engine(settings, words, seed)
         if settings.vocab_size:
             lexicon = size.grow_to(engine, settings.vocab_size, reserved, refiner.lexicon)
         else:
@@ -57,6 +57,7 @@ def train_morfessor(settings: MorfessorSettings, text: TrainingWords) -> Morfess
             engine.converge()
             starts = engine.morph_starts()
             lexicon = refiner.lexicon(starts)
+        del engine
     if settings.vocab_size:
         lexicon = size.shrink_to(lexicon, words, settings.vocab_size, reserved)
     lexicon = replace(lexicon, fixed={**lexicon.fixed, **whole})
@@ -67,6 +68,14 @@ def train_morfessor(settings: MorfessorSettings, text: TrainingWords) -> Morfess
             settings.vocab_size, reserved.union(words.batch.count_pieces(starts, words.counts))
         )
     return MorfessorSegmenter(lexicon, graphemes, format_segmentation(words, starts))
+
+
+def _engine(settings: MorfessorSettings, words: CountedWords, seed: int) -> Engine:
+    if settings.engine == "compiled":
+        return CompiledEngine(words, seed, settings.annotation_weight)
+    from segmentation.methods.morfessor.baseline.reference_engine import ReferenceEngine
+
+    return ReferenceEngine(words, seed, settings.annotation_weight)
 
 
 def _never_split(settings: MorfessorSettings, text: TrainingWords) -> dict[str, Cuts]:
@@ -81,23 +90,31 @@ def _word_list(
     text: TrainingWords,
     whole: dict[str, Cuts],
     graphemes: Graphemes | None,
-) -> WordList:
+) -> CountedWords:
+    annotations = _annotations(settings.annotations, text, whole) if settings.annotations else {}
+    raw = text.counts
+    if annotations or whole:
+        both = {**dict.fromkeys(annotations, 1), **raw}
+        raw = {word: count for word, count in both.items() if word not in whole}
+    if not raw:
+        raise InputError("Morfessor has no word to learn from; give text that it may split")
+    counts = _DAMPENING[settings.dampening](np.fromiter(raw.values(), np.float64, len(raw)))
+    if counts.sum() > _MAX_TOKENS:
+        raise InputError("the word counts add up to more than 10^13; set `dampening: log`")
+    batch = WordBatch.of(list(raw), graphemes)
+    return CountedWords(batch, counts.astype(np.int64), settings.force_split, annotations)
+
+
+def _annotations(path: Path, text: TrainingWords, whole: dict[str, Cuts]) -> dict[str, list[Cuts]]:
+    from segmentation.gold.reader import read_gold
+
     annotations: dict[str, list[Cuts]] = {}
-    for row in read_gold(settings.annotations, text.normalizer) if settings.annotations else ():
+    for row in read_gold(path, text.normalizer):
         # What the normaliser would drop or break up, such as punctuation, is never met as a word.
         if row.word not in whole and text.normalizer.words(row.word) == [row.word]:
             known = annotations.setdefault(row.word, [])
             known += [analysis.cuts for analysis in row.analyses if analysis.cuts not in known]
-    raw = {**dict.fromkeys(annotations, 1), **text.counts}
-    for word in whole:
-        raw.pop(word, None)
-    if not raw:
-        raise InputError("Morfessor has no word to learn from; give text that it may split")
-    counts = list(map(_DAMPENING[settings.dampening], raw.values()))
-    if sum(counts) > _MAX_TOKENS:
-        raise InputError("the word counts add up to more than 10^13; set `dampening: log`")
-    batch = WordBatch.of(list(raw), graphemes)
-    return WordList(batch, np.array(counts, np.int64), settings.force_split, annotations)
+    return annotations
 
 
 def _report_size(wanted: int, morphs: set[str]) -> None:
@@ -116,7 +133,7 @@ class _Refiner:
 
     settings: MorfessorSettings
     text: TrainingWords
-    words: WordList
+    words: CountedWords
     seed: int
 
     def lexicon(self, starts: Mask) -> MorphLexicon:
@@ -153,7 +170,9 @@ class _Refiner:
         )
         return Categorizer(self.words, self.settings.affix_perplexity, trusted)
 
-    def _vectors_of(self, wanted: set[str]) -> vectors.Vectors:
+    def _vectors_of(self, wanted: set[str]) -> semantics.Vectors:
+        from segmentation.methods.morfessor import vectors
+
         if self.settings.vectors:
             return vectors.read_vectors(self.settings.vectors, wanted, self.text.normalizer)
         if self.text.text is None:

@@ -12,9 +12,9 @@ from corpora.reading.lines import read_lines, split_tokens
 from corpora.reserved import RESERVED
 from corpora.support.errors import InputError
 from corpora.tokens import Offsets, TokenText
+from segmentation.methods.morfessor.semantics import Vectors
 
 Matrix = NDArray[np.float32]
-Vectors = dict[str, Matrix]
 
 _MIN_COUNT = 5
 _MAX_WORDS = 100_000

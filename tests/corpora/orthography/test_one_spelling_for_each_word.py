@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from corpora.corpus import normalize_blocks
-from corpora.inspection.changes import normalization_changes
+from corpora.inspection.changes import Changes
 from corpora.normalize import Normalizer
 from corpora.orthography import table
 from corpora.reading.lines import TextBlock
@@ -106,7 +106,7 @@ def test_the_command_takes_a_map(cli):
 
 def test_respelled_words_and_events_are_counted():
     corpus = normalize_blocks([TextBlock("don’t don’t [noise]\n", Path("x"), 1)], Normalizer())
-    changes = normalization_changes(corpus, Normalizer())
+    changes = Changes.of(corpus, Normalizer()).summary()
     assert (changes["respelled_chunks"], changes["chunks_with_events"]) == (2, 1)
     assert changes["dropped_characters"] == []
 

@@ -273,7 +273,8 @@ def test_real_samples(data, read, name, layout, sentences, first_words):
 
 def counts_in(folder, content):
     (folder / "counts").write_bytes(content.encode())
-    return read_word_counts(folder / "counts", Normalizer())
+    words, counts = read_word_counts([folder / "counts"], Normalizer())
+    return {word: count for word, count in zip(words, counts.tolist(), strict=True) if count}
 
 
 @pytest.mark.parametrize(
@@ -303,6 +304,24 @@ def test_word_counts_stand_in_either_column_and_add_up(tmp_path, content):
 def test_bad_word_counts_are_refused(tmp_path, content, message):
     with pytest.raises(InputError, match=message):
         counts_in(tmp_path, content)
+
+
+def test_several_count_files_add_up_and_each_must_count_a_word(tmp_path):
+    paths = [tmp_path / name for name in "abc"]
+    for path, content in zip(paths, ["2 ház,kert\n7 <unk>\n", "kert 3\n", "0 fa\n"], strict=True):
+        path.write_text(content, "utf-8")
+    words, counts = read_word_counts(paths[:2], Normalizer())
+    assert (list(words), counts.tolist()) == (["ház", "kert"], [2, 5])
+    with pytest.raises(InputError, match="c: is empty"):
+        read_word_counts(paths, Normalizer())
+
+
+def test_word_counts_are_read_alike_over_many_blocks(tmp_path, monkeypatch):
+    monkeypatch.setattr("corpora.reading.lines._BLOCK_BYTES", 8)
+    content = "\n" * 9 + "word count\n1990 3\n1990 4\n\nház 1\nHáz 2\n"
+    assert counts_in(tmp_path, content) == {"1990": 7, "ház": 3}
+    with pytest.raises(InputError, match="line 16: 'count' is not a count"):
+        counts_in(tmp_path, content + "word count\n")
 
 
 @given(st.text("a1²- \t\n\xa0", max_size=12))

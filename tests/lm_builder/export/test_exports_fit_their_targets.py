@@ -1,3 +1,4 @@
+import re
 from dataclasses import replace
 
 import pytest
@@ -26,6 +27,22 @@ def test_nemo_scores_ids_as_characters(pieces, tmp_path):
     [expected] = model.score(["az ház ég"]).known_log10_probability
     assert kenlm.Model(str(tmp_path / "lm.arpa")).score(encoded) == pytest.approx(
         expected, abs=1e-3
+    )
+
+
+@pytest.mark.parametrize("target", TARGETS)
+def test_each_target_refuses_too_little_memory_before_it_writes(pieces, tmp_path, target):
+    with pytest.raises(InputError, match=r"n-grams.* needs \d+M of memory, and the limit is 100M"):
+        export_model(pieces[1], target, tmp_path / "out", ExportOptions(memory="100M"))
+    assert not list(tmp_path.iterdir())
+
+
+def test_the_memory_that_a_refusal_states_is_accepted(pieces, tmp_path):
+    with pytest.raises(InputError) as refusal:
+        export_model(pieces[1], "kenlm", tmp_path, ExportOptions(memory="100M"))
+    needed = re.search(r"needs (\d+M)", str(refusal.value))[1]
+    assert (
+        "lm.bin" in export_model(pieces[1], "kenlm", tmp_path, ExportOptions(memory=needed)).files
     )
 
 

@@ -156,7 +156,7 @@ def test_a_unit_with_white_space_is_left_out_and_listed(make_model, tmp_path):
 def test_a_graph_states_its_memory_and_is_refused_if_it_would_not_fit(
     make_model, letters, messages, tmp_path
 ):
-    with pytest.raises(InputError, match=r"takes up to \d\d\d MB to build, and 50 MB are allowed"):
+    with pytest.raises(InputError, match=r"graph .* needs \d\d\dM of memory, and the limit is 50M"):
         export_model(make_model(), "kaldi", tmp_path / "lang", ExportOptions(letters, memory="50M"))
     assert not list(tmp_path.iterdir())
     export_model(make_model(), "kaldi", tmp_path / "lang")

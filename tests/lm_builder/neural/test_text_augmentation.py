@@ -5,6 +5,7 @@ from itertools import product
 import numpy as np
 import pytest
 
+from corpora.support.cores.shards import finish, shard_folder
 from corpora.support.errors import InputError
 from corpora.tokens import TokenText
 from lm_builder.models.composites.augment import AugmentedSettings
@@ -14,6 +15,7 @@ from lm_builder.neural.distributions import distributions
 from lm_builder.neural.settings import LstmSettings
 from lm_builder.ngram.estimate.kneser_ney import estimate
 from lm_builder.ngram.refit.budget.growing import grow
+from lm_builder.ngram.refit.budget.limits import wanted_for
 from lm_builder.ngram.refit.smoothing.expected_counts import expected_counts
 from segmentation.units.grammar import UnitGrammar
 from segmentation.units.marking import STYLES, Marking
@@ -64,7 +66,8 @@ def test_no_legal_sample_gives_a_message(lstm):
 @pytest.mark.parametrize("kind", ["lstm", "transformer"])
 def test_expected_counts_sum_the_networks_probabilities(kind, units, request):
     model, text = request.getfixturevalue(kind), units.dev.select(np.arange(30))
-    graph = grow(units.train, 3, None)
+    with shard_folder() as folder:
+        graph = finish(grow(units.train, 3, wanted_for(None), folder)).graph()
     ngrams = [()]
     for parent, unit in zip(graph.parent[1:], graph.tokens[1:].tolist(), strict=True):
         ngrams.append((*ngrams[parent], unit))

@@ -1,9 +1,6 @@
 """On several sources, in several processes, and on a GPU."""
 
 import json
-import os
-import subprocess
-import sys
 from dataclasses import replace
 
 import numpy as np
@@ -30,21 +27,12 @@ def test_training_ends_on_the_source_that_is_like_dev(lstm, units):
     assert ending > alike + 0.2 * len(units.dev)
 
 
-def test_a_whole_recipe_under_torchrun_gives_what_one_process_does(recipe_for, tmp_path):
+def test_a_whole_recipe_under_torchrun_gives_what_one_process_does(torchrun, recipe_for, tmp_path):
     network = {"embedding": 16, "width": 32, "epochs": 1, "dropout": 0, "device": "cpu"}
     models = [{"type": "lstm", **network}, {"type": "interpolate", "neural": network}]
     recipe = recipe_for({"type": "sentencepiece", "vocab_size": 200}, models=models)
     (tmp_path / "recipe.yaml").write_text(json.dumps(recipe))
-    torchrun = [sys.executable, "-m", "torch.distributed.run", "--nproc-per-node=2"]
-    loopback = ["--rdzv-backend=c10d", "--rdzv-endpoint=127.0.0.1:0", "--local-addr=127.0.0.1"]
-    interface = "lo0" if sys.platform == "darwin" else "lo"
-    subprocess.run(
-        [*torchrun, *loopback, "-m", "lm_builder", "run", "recipe.yaml", "--out", "two"],
-        env=os.environ | {"GLOO_SOCKET_IFNAME": interface, "LM_BUILDER_THREADS": "1"},
-        cwd=tmp_path,
-        check=True,
-        timeout=600,
-    )
+    torchrun("-m", "lm_builder", "run", "recipe.yaml", "--out", "two", cwd=tmp_path)
     two, one = (
         [row.test.word_perplexity for row in results.rows]
         for results in (load_results(tmp_path / "two"), run(recipe, tmp_path / "one"))

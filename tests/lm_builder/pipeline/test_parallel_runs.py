@@ -10,8 +10,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from corpora.support.memory.limit import available_memory
 from lm_builder import InputError, load_results, run
-from lm_builder.pipeline.engine.workers import ProcessWorkers, available_memory
+from lm_builder.pipeline.engine.workers import ProcessWorkers, Task
 
 
 def outcome(out):
@@ -90,19 +91,12 @@ def test_dask_gives_the_same_results_when_a_worker_is_killed(serial, tmp_path):
 
 
 def test_steps_wait_while_memory_is_short():
-    class Large:
-        def expected_bytes(self):
-            return available_memory() * 0.7
-
-    class Small:
-        def expected_bytes(self):
-            return 1
-
+    large, small = (Task(None, None, size) for size in (available_memory() * 0.6, 1))
     workers = ProcessWorkers(2)
-    assert workers.has_room(Large(), [])
-    assert workers.has_room(Small(), [Large()])
-    assert not workers.has_room(Large(), [Large()])
-    assert not workers.has_room(Small(), [Small(), Small()])
+    assert workers.has_room(large, [])
+    assert workers.has_room(small, [large])
+    assert not workers.has_room(large, [large])
+    assert not workers.has_room(small, [small, small])
 
 
 def test_two_ways_of_sharing_work_are_refused(serial, tmp_path):

@@ -67,6 +67,8 @@ def test_a_model_can_be_kept_to_some_segmenters(tmp_path):
         "morfessor-0.1_left_lstm",
         "morfessor-0.01_left_lstm",
     ]
+    names = row_names(load_recipe(path, {"models.1.only": "word_tag"}), tmp_path)
+    assert [name for name in names if "lstm" in name] == ["word_tag_lstm"]
     with pytest.raises(InputError, match="did you mean word"):
         load_recipe(path, {"models.1.only": "words"})
 

@@ -88,10 +88,8 @@ def test_an_interrupted_step_leaves_nothing_and_finished_ones_stay(
     monkeypatch.setattr(SegmenterStep, "compute", interrupted)
     with pytest.raises(KeyboardInterrupt):
         run(recipe_for(), tmp_path)
-    assert {path.name.split("-")[0] for path in (tmp_path / "cache").iterdir()} == {
-        "corpus",
-        "locks",
-    }
+    left = {(path.name.split("-")[0], path.suffix) for path in (tmp_path / "cache").iterdir()}
+    assert left == {("corpus", ""), ("locks", ""), ("segmenter", ".checkpoints")}
     assert to_run(recipe_for(), tmp_path)[0] == "segmenter char"
 
 

@@ -6,7 +6,7 @@ from corpora.reading.demo.texts import DEMO_TEXTS
 from corpora.tokens import TokenText
 from lm_builder import InputError, run
 from lm_builder.ngram.estimate.kneser_ney import estimate
-from lm_builder.ngram.estimate.sources import estimate_from_sources
+from lm_builder.ngram.estimate.sources import mix_sources
 from lm_builder.pipeline.plan import plan_recipe
 from lm_builder.pipeline.recipe.loading import load_recipe
 from lm_builder.text.messages import describe_preparation
@@ -110,8 +110,9 @@ def test_a_source_keeps_what_is_like_the_first(prepared, lines, write, keep):
 def test_given_weights_set_the_mixture(weights, shares):
     vocabulary = ["<unk>", "<s>", "</s>", "a", "b"]
     texts = {name: TokenText.from_sentences([[name] * 9] * 5, vocabulary) for name in "ab"}
-    mixed = estimate_from_sources(texts, texts["a"], 1, source_weights=weights)
-    parts = [10 ** estimate(text, 1).log10_probabilities(texts["a"])[0] for text in texts.values()]
+    models = {name: estimate(text, 1) for name, text in texts.items()}
+    mixed = mix_sources(models, texts["a"], source_weights=weights)
+    parts = [10 ** model.log10_probabilities(texts["a"])[0] for model in models.values()]
     expected = shares[0] * parts[0] + shares[1] * parts[1]
     assert 10 ** mixed.log10_probabilities(texts["a"])[0] == pytest.approx(expected, rel=1e-4)
 

@@ -1,3 +1,4 @@
+import json
 import re
 from pathlib import Path
 
@@ -7,6 +8,7 @@ from segmentation.analyzer import wx
 from segmentation.analyzer.build import load_analyzer
 from segmentation.analyzer.rules.forms import expand, sample
 from segmentation.analyzer.rules.grammar import Grammar
+from segmentation.analyzer.text.printing import Printer
 
 MACEDONIAN = Path("/usr/share/apertium/apertium-mkd-bul/mkd-bul.automorf.bin")
 
@@ -75,6 +77,34 @@ def test_running_text_takes_the_longest_multiword(sample_dix):
     assert forms == ["By and by", "cats", "walked out", "by", "and", "walked"]
 
 
+@pytest.mark.parametrize("lowered", [False, True])
+def test_sifting_many_words_loses_none_that_is_known(grammar, lowered):
+    forms = [analysis.form for analysis in expand(grammar.rules)] + ["12.5", "", "жж"]
+    words = [
+        changed
+        for form in forms
+        for changed in (form, form.lower(), form.upper(), form.title(), form[:-1], form + "s")
+    ]
+    look_up = grammar.analyze_lowered if lowered else grammar.analyze
+    assert grammar.analyze_all(words, lowered) == list(map(look_up, words))
+    assert grammar.sift(words, whole=True).tolist() == [bool(grammar.analyze(w)) for w in words]
+
+
+@pytest.mark.parametrize("as_json", [False, True])
+def test_a_long_text_is_printed_as_its_lines_are_one_by_one(sample_dix, monkeypatch, as_json):
+    monkeypatch.setattr("corpora.reading.lines._BLOCK_CHARACTERS", 3000)
+    monkeypatch.setattr("segmentation.analyzer.text.forms._REMEMBERED_FORMS", 200)
+    starts = ["By and by cats", "", "by, and by Szt. Anna", "walked out", "WALKED OUT by and"]
+    lines = [start and f"{start} w{number}" for number in range(150) for start in starts]
+    analyzer, printer = load_analyzer(sample_dix), Printer(as_json=as_json)
+    alone = [sentence for line in lines for sentence in analyzer.analyze_text([line])]
+    assert list(analyzer.analyze_text(lines)) == alone
+    printed = b"".join(printer.blocks(analyzer.analyze_blocks(lines, None, None)))
+    assert printed == b"".join(map(printer.sentence, alone))
+    if as_json:
+        assert [len(json.loads(line)) for line in printed.splitlines()] == list(map(len, alone))
+
+
 def test_forms_with_punctuation_are_found_as_by_lt_proc(sample_dix, program, tmp_path):
     program("lt-comp", "lr", sample_dix, tmp_path / "lr.bin")
     lines = ["Szt. Anna", "(Szt. Anna), SZT. ANNA.", "Szt Anna Szt. Paris", "", "...", "by, and by"]
@@ -117,4 +147,5 @@ def test_debians_macedonian_analyzer_agrees_with_lt_proc(program, lt_proc):
     forms += ["книгите", "Градовите", "работевме", "најголемиот", "1999", "жжж"]
     expected = lt_proc(MACEDONIAN, forms)
     assert sum(map(bool, expected)) > 450
+    assert grammar.analyze_all(forms) == list(map(grammar.analyze, forms))
     assert [readings(grammar, form) for form in forms] == expected

@@ -42,7 +42,7 @@ def forms_of(stem):
 
 def train(words=FOREIGN, **settings):
     words = TrainingWords(dict.fromkeys(words, 3), Graphemes(), Normalizer())
-    return TrainedSegmenter.train(parse_settings(HybridSettings, settings), words)[0]
+    return TrainedSegmenter.train(parse_settings(HybridSettings, settings), words)
 
 
 @pytest.fixture(scope="module")

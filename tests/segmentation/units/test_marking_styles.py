@@ -1,7 +1,10 @@
+from itertools import chain, product
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from corpora.reading.lines import split_tokens
 from corpora.reserved import RESERVED
 from corpora.support.errors import InputError
 from segmentation.units.marking import STYLES, Marking
@@ -71,3 +74,19 @@ def test_stray_markers_are_counted(style, line, words, faults):
 def test_a_marker_that_text_could_hold_unescaped_is_refused(marker):
     with pytest.raises(InputError, match="marker"):
         Marking("left", marker)
+
+
+@pytest.mark.parametrize("style", STYLES)
+@pytest.mark.parametrize("marker", ["+", "@@", "^]"])
+def test_the_quick_way_to_rejoin_agrees_wherever_it_answers(style, marker):
+    marking, answered = Marking(style, marker), 0
+    marked = [form.replace("+", marker) for form in ("+b", "c+", "+d+", "+", "++e")]
+    units = ["a", *marked, marker[0], "<w>", "▁f", "▁", "<unk>", "[eh]", "!SIL", "%25", "", "\xa0"]
+    for line in map(" ".join, chain.from_iterable(product(units, repeat=n) for n in range(4))):
+        if (words := marking.rejoin_plain(line)) is not None:
+            rejoined = marking.rejoin_units(split_tokens(line), recognized=True)
+            assert (words, 0) == (" ".join(rejoined.words), rejoined.faults)
+            answered += 1
+    assert answered > 1
+    line = " ".join(marking.sentence([marking.mark(["ház", "ak", "ban"]), marking.mark(["is"])]))
+    assert marking.rejoin_plain(line) == "házakban is"

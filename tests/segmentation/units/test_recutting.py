@@ -1,5 +1,7 @@
 from segmentation.graphemes import Graphemes
 from segmentation.segmenter import morphs_at
+from segmentation.units.inventory import Inventory
+from segmentation.units.placed import FIRST, LAST
 from segmentation.units.recut import MorphLimit, cheapest_cuts
 
 
@@ -22,7 +24,7 @@ def test_an_unknown_character_stands_alone():
 
 
 def test_a_limit_keeps_the_commonest_morphs_and_spells_the_rest():
-    counts = {"házban": 5, "házak": 4, "bankban": 1}
-    limit = MorphLimit.choose(counts, [(3,), (3,), (4,)], 9, Graphemes())
+    counts = {("ház", FIRST): 9, ("ban", LAST): 6, ("ak", LAST): 4, ("bank", FIRST): 1}
+    limit = MorphLimit.choose(Inventory(counts), 9, Graphemes())
     assert set(limit.kept) == {*"házbank", "ház", "ban"}
     assert morphs_at("bankban", limit.apply("bankban", (4,))) == ["ban", "k", "ban"]

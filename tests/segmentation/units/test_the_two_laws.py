@@ -92,6 +92,8 @@ def test_a_saved_segmenter_cuts_alike_in_streams_and_line_by_line(trained):
     assert (
         b"".join(Tokenizer(trained[1], Marking("tag")).segment_blocks(blocks)).decode() == by_line
     )
+    tokenizer = Tokenizer(trained[1], Marking("tag"))
+    assert list(tokenizer.segment_lines(text.splitlines())) == by_line.splitlines()
 
 
 def test_no_method_but_sentencepiece_cuts_a_grapheme(trained):

@@ -1,21 +1,24 @@
 """Building a trie from n-grams that come in any order, perhaps without their prefixes."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from corpora.reserved import SENTENCE_START_ID
-from corpora.support.compiled import kernel
-from corpora.support.parallel import ordered_map
+from corpora.support.cores.parallel import ordered_map
+from corpora.support.kernels.compiled import kernel
+from corpora.support.memory.disk_arrays import array_blocks, release
 from corpora.tokens import Ids, offsets_of
+from lm_builder.ngram.blocks import BLOCK_NODES
+from lm_builder.ngram.families import Families, descend, families_of
 from lm_builder.ngram.scoring import score_padded
 from lm_builder.ngram.trie import ABSENT, Level, Weights, parents_of
 
 _NO_CHILDREN = np.zeros(0, np.int32)
-_AS_BEFORE = 2**32 - 1
 
 
 class Repeats(NamedTuple):
@@ -30,91 +33,63 @@ def find_nodes(levels: Sequence[Level], ngrams: Ids) -> Ids:
     """The node of each row of `ngrams`, or `ABSENT`."""
     nodes = ngrams[:, 0].copy()
     for place, (lower, level) in enumerate(pairwise(levels[: ngrams.shape[1]]), 1):
-        _descend(nodes, ngrams[:, place].copy(), lower.first_child, level.tokens)
+        descend(nodes, ngrams[:, place].copy(), lower.first_child, level.tokens)
     return nodes
-
-
-@kernel
-def _descend(nodes: Ids, tokens: Ids, first_child: Ids, child_tokens: Ids) -> None:
-    """Move each node to its child, or to `ABSENT`.
-
-    The binary searches take their steps in turns and without branches, so that their cache
-    misses overlap. A row like the one before it, as most are in a sorted file, needs none.
-    """
-    low, size = np.empty(len(nodes), np.uint32), np.empty(len(nodes), np.uint32)
-    searching, count = np.empty(len(nodes), np.uint32), 0
-    last_node = last_token = ABSENT
-    for row in range(len(nodes)):
-        node = nodes[row]
-        is_new = (node != last_node) | (tokens[row] != last_token)
-        last_node, last_token = node, tokens[row]
-        # An absent node gets an empty range.
-        start, end = first_child[max(node, 0)], first_child[node + 1]
-        low[row], size[row] = start if is_new else _AS_BEFORE, end - start
-        searching[count] = row
-        count += is_new & (size[row] > 1)
-    while count:
-        turns, count = count, 0
-        for turn in range(turns):
-            search = searching[turn]
-            half = size[search] >> np.uint32(1)
-            low[search] += half * (child_tokens[low[search] + half] <= tokens[search])
-            size[search] -= half
-            searching[count] = search
-            count += size[search] > 1
-    for row in range(len(nodes)):
-        if low[row] == _AS_BEFORE:
-            nodes[row] = nodes[row - 1]
-        else:
-            nodes[row] = low[row] if size[row] and child_tokens[low[row]] == tokens[row] else ABSENT
 
 
 def add_level(
     levels: list[Level], parents: Ids, tokens: Ids, probability: Weights, backoff: Weights
 ) -> Repeats | None:
     """Sort the n-grams of the next order, and put them on top. Of repeats, the first is kept."""
-    first_child = _run_starts(parents, len(levels[-1]))
-    steps = np.diff(parents)
-    if not np.all((steps > 0) | ((steps == 0) & (tokens[1:] > tokens[:-1]))):
-        ranking = np.arange(len(tokens), dtype=np.int32)
-        ranking = _stable_sort(ranking, tokens, _run_starts(tokens, len(levels[0])))
-        ranking = _stable_sort(ranking, parents, first_child.copy())
-        parents, tokens = ordered_map(lambda ids: ids.take(ranking), (parents, tokens))
-        probability, backoff = ordered_map(
-            lambda weights: weights.take(ranking), (probability, backoff)
-        )
-        repeats = np.flatnonzero((parents[1:] == parents[:-1]) & (tokens[1:] == tokens[:-1]))
-        if len(repeats):
-            first = [*_ngram_at(levels, parents[repeats[0]]), tokens[repeats[0]]]
-            kept = np.delete(np.arange(len(tokens)), repeats + 1)
-            add_level(levels, parents[kept], tokens[kept], probability[kept], backoff[kept])
-            return Repeats(len(repeats), first)
-    levels[-1] = replace(levels[-1], first_child=first_child)
-    levels.append(Level(tokens, _NO_CHILDREN, probability, backoff))
-    return None
+    blocks = zip(array_blocks(parents), array_blocks(tokens), strict=True)
+    families, repeats = families_of(blocks, len(tokens), len(levels[-1])), None
+    if not families.as_given:
+        probability, backoff, row = _in_place(families, parents, tokens, probability, backoff)
+        if row != ABSENT:
+            first = [*_ngram_at(levels, parents[row]), tokens[row]]
+            repeats = Repeats(len(tokens) - len(families.tokens), first)
+    levels[-1] = replace(levels[-1], first_child=families.first_child)
+    levels.append(Level(families.tokens, _NO_CHILDREN, probability, backoff))
+    return repeats
+
+
+def _in_place(families: Families, *columns: NDArray[Any]) -> tuple[Weights, Weights, int]:
+    """The weights of `add_level`'s n-grams in sorted order, and the first row that is a repeat."""
+
+    def located(block: tuple[NDArray[Any], ...]) -> tuple[Ids, Weights, Weights]:
+        parents, tokens, probability, backoff = block
+        descend(nodes := parents.copy(), tokens, families.first_child, families.tokens)
+        return nodes, probability, backoff
+
+    probability, backoff = (np.full(len(families.tokens), np.nan, np.float32) for _ in range(2))
+    first_repeat, done = ABSENT, 0
+    for block in ordered_map(located, _row_blocks(columns)):
+        row = _place_weights(*block, probability, backoff)
+        if first_repeat == ABSENT and row != ABSENT:
+            first_repeat = done + row
+        done += len(block[0])
+    release(*columns)
+    return probability, backoff, first_repeat
+
+
+def _row_blocks(columns: Sequence[NDArray[Any]]) -> Iterator[tuple[NDArray[Any], ...]]:
+    for start in range(0, len(columns[0]), BLOCK_NODES):
+        yield tuple(column[start : start + BLOCK_NODES] for column in columns)
+        release(*columns)
 
 
 @kernel
-def _run_starts(keys: Ids, key_count: int) -> Ids:
-    """Where each key's run would start if the keys were sorted, and where the last would end."""
-    starts = np.empty(key_count + 1, np.int32)
-    starts[:] = 0
-    for index in range(len(keys)):
-        starts[keys[index] + 1] += 1
-    for key in range(key_count):
-        starts[key + 1] += starts[key]
-    return starts
-
-
-@kernel
-def _stable_sort(ranking: Ids, keys: Ids, cursors: Ids) -> Ids:
-    """Sort indices by their keys. `cursors` comes as the starts of the runs, and is used up."""
-    result = np.empty(len(ranking), np.int32)
-    for index in range(len(ranking)):
-        key = keys[ranking[index]]
-        result[cursors[key]] = ranking[index]
-        cursors[key] += 1
-    return result
+def _place_weights(
+    nodes: Ids, probability: Weights, backoff: Weights, probabilities: Weights, backoffs: Weights
+) -> int:
+    """Fill the nodes that have no weights yet. Returns the first row whose node has."""
+    first_repeat = ABSENT
+    for row, node in enumerate(nodes):
+        if np.isnan(probabilities[node]):
+            probabilities[node], backoffs[node] = probability[row], backoff[row]
+        elif first_repeat == ABSENT:
+            first_repeat = row
+    return first_repeat
 
 
 def _ngram_at(levels: Sequence[Level], node: int) -> list[int]:

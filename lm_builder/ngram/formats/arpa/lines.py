@@ -9,8 +9,8 @@ from typing import IO, NamedTuple
 import numpy as np
 
 from corpora.reading.lines import MAX_LINE_CHARACTERS
-from corpora.support.compiled import inline_kernel, kernel
 from corpora.support.errors import InputError
+from corpora.support.kernels.compiled import inline_kernel, kernel
 from corpora.tokens import Ids
 from lm_builder.ngram.formats.arpa.header import damaged, header_start
 from lm_builder.ngram.formats.fields import Bytes, Fields

@@ -5,9 +5,9 @@ import zlib
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
+from corpora.support.cores.parallel import ordered_map
 from corpora.support.errors import InputError
 from corpora.support.files import atomic_path, open_output
-from corpora.support.parallel import ordered_map
 
 Job = Callable[[], bytes | memoryview]
 

@@ -1,18 +1,24 @@
 """Reading ARPA as KenLM, SRILM, IRSTLM, VariKN and the CMU-Cambridge toolkit write it."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from itertools import chain, groupby
 from pathlib import Path
+from typing import IO, Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from corpora.reserved import RESERVED, SENTENCE_END, SENTENCE_START_ID, UNKNOWN
+from corpora.support.cores.parallel import ordered_map
 from corpora.support.errors import InputError
 from corpora.support.files import open_input
-from corpora.support.parallel import ordered_map
+from corpora.support.memory.disk_arrays import Column, is_mapped, set_aside
+from corpora.support.memory.limit import RUNTIME_BYTES, check_memory, give_back_memory, memory_limit
 from corpora.support.progress import ProgressBar, log, progress
 from corpora.tokens import Ids
+from lm_builder.ngram.blocks import belongs_on_disk
 from lm_builder.ngram.formats.arpa.assembly import (
     add_level,
     find_nodes,
@@ -24,28 +30,62 @@ from lm_builder.ngram.formats.fields import UnitTable
 from lm_builder.ngram.model import NgramModel
 from lm_builder.ngram.trie import ABSENT, NEVER, Level, Weights, join_levels
 
+_Parsed = tuple[Ids, Ids, Weights, Weights, Ids]
 Sections = Iterator[tuple[str, Iterator[Block]]]
 _UPPER_CASE_UNKNOWN = "<UNK>"
+_BYTES_PER_UNIT = 400
+_BYTES_PER_HELD_NGRAM = 24
+"""What a model in memory takes beyond `reading_bytes`."""
+_BLOCKS_BYTES = 64 << 20
+_BYTES_PER_RESTORED_UNIT, _BYTES_PER_SHIFTED_NGRAM = 24, 40
 
 
-def read_arpa(path: Path | str, units: Sequence[str] | None = None) -> NgramModel:
-    """Read a model, plain or compressed. Ids follow the file, or `units` if that lists them."""
+def read_arpa(
+    path: Path | str, units: Sequence[str] | None = None, on_disk: bool = False
+) -> NgramModel:
+    """Read a model, plain or compressed. Ids follow the file, or `units` if that lists them.
+
+    A large model goes to temporary files with `on_disk`, or if memory is too small for it.
+    """
     path = Path(path)
     with open_input(path) as stream:
-        sections = groupby(read_sections(stream, path), key=lambda block: block.heading)
-        next(sections)  # This is what stands before the first heading.
-        sizes: list[int] = []
-        for block in _section(sections, "\\data\\", path):
-            parse_sizes(block.lines, sizes, path, block.first_line)
+        sections, sizes = _after_header(stream, path)
+        check_memory(reading_bytes(sizes), f"reading the {sum(sizes):,} n-grams of {path}")
+        held = reading_bytes(sizes) + _BYTES_PER_HELD_NGRAM * sum(sizes) + RUNTIME_BYTES
+        on_disk = belongs_on_disk(sum(sizes)) and (on_disk or held > memory_limit())
         with progress("Reading ARPA", sum(sizes)) as bar:
-            reader = _Reader(path, sizes, bar)
+            reader = _Reader(path, sizes, on_disk, bar)
             reader.read_unigrams(_section(sections, "\\1-grams:", path), units)
             for order in range(2, len(sizes) + 1):
                 reader.read_ngrams(_section(sections, f"\\{order}-grams:", path))
         _section(sections, "\\end\\", path)
         for _, blocks in sections:
             raise damaged("a section follows \\end\\", path, next(blocks).first_line)
-    return NgramModel(units or reader.units, join_levels(reader.levels))
+    trie = join_levels(reader.levels, on_disk)
+    give_back_memory()
+    return NgramModel(units or reader.units, trie)
+
+
+def stated_sizes(path: Path) -> list[int]:
+    """The number of n-grams of each order, as a file's header states it."""
+    with open_input(path) as stream:
+        return _after_header(stream, path)[1]
+
+
+def reading_bytes(sizes: Sequence[int]) -> int:
+    """The least memory in which a file with so many n-grams of each order is read."""
+    # A line may extend any shorter n-gram, so the units and the children of all stay at hand.
+    peaks = (8 * sum(sizes[:order]) + 12 * size for order, size in enumerate(sizes))
+    return max(peaks) + _BYTES_PER_UNIT * sizes[0] + min(_BLOCKS_BYTES, 100 * sum(sizes))
+
+
+def _after_header(stream: IO[bytes], path: Path) -> tuple[Sections, list[int]]:
+    sections = groupby(read_sections(stream, path), key=lambda block: block.heading)
+    next(sections)  # This is what stands before the first heading.
+    sizes: list[int] = []
+    for block in _section(sections, "\\data\\", path):
+        parse_sizes(block.lines, sizes, path, block.first_line)
+    return sections, sizes
 
 
 def _section(sections: Sections, expected: str, path: Path) -> Iterator[Block]:
@@ -56,11 +96,18 @@ def _section(sections: Sections, expected: str, path: Path) -> Iterator[Block]:
     raise damaged(f"the file ends before {expected}", path)
 
 
+def _with_weights_aside(level: Level) -> Level:
+    if is_mapped(level.log10_probability):
+        return level
+    probability, backoff = map(set_aside, (level.log10_probability, level.log10_backoff))
+    return replace(level, log10_probability=probability, log10_backoff=backoff)
+
+
 class _Reader:
     """Adds one level for each section."""
 
-    def __init__(self, path: Path, sizes: list[int], bar: ProgressBar):
-        self._path, self._sizes, self._bar = path, sizes, bar
+    def __init__(self, path: Path, sizes: list[int], on_disk: bool, bar: ProgressBar):
+        self._path, self._sizes, self._on_disk, self._bar = path, sizes, on_disk, bar
         self.units: list[str] = []
         self.levels: list[Level] = []
 
@@ -117,21 +164,41 @@ class _Reader:
         return spellings
 
     def read_ngrams(self, blocks: Iterable[Block]) -> None:
-        parts = []
-        for part in ordered_map(self._parse, blocks):
-            parts.append(part)
-            self._bar.advance(len(part[0]))
-        parents, tokens, probability, backoff, missing = map(
-            np.concatenate, zip(*parts, strict=True)
-        )
-        del parts
-        self._check_size(len(self.levels) + 1, len(tokens))
+        *columns, missing = self._parsed(blocks)
+        self._check_size(len(self.levels) + 1, len(columns[0]))
         if len(missing):
-            restore_prefixes(self.levels, parents, missing)
-        if repeats := add_level(self.levels, parents, tokens, probability, backoff):
+            self._check_restoring_memory(len(missing))
+            restore_prefixes(self.levels, columns[0], missing.reshape(-1, len(self.levels)))
+        if repeats := add_level(self.levels, *columns):
             self._tell_of_repeats(repeats.number, " ".join(self.units[at] for at in repeats.first))
+        if self._on_disk:
+            self.levels[:] = map(_with_weights_aside, self.levels)
+            give_back_memory()
 
-    def _parse(self, block: Block) -> tuple[Ids, Ids, Weights, Weights, Ids]:
+    def _parsed(self, blocks: Iterable[Block]) -> list[NDArray[Any]]:
+        """What `_parse` gives, for a whole section."""
+        parts = self._counted(ordered_map(self._parse, blocks))
+        if not self._on_disk:
+            return [np.concatenate(column).reshape(-1) for column in zip(*parts, strict=True)]
+        kinds = np.int32, np.int32, np.float32, np.float32, np.int32
+        columns = [Column(kind, spill_bytes=1) for kind in kinds]
+        for part in parts:
+            for column, values in zip(columns, part, strict=True):
+                column.append(values)
+        return [column.mapped() for column in columns]
+
+    def _counted(self, parts: Iterable[_Parsed]) -> Iterator[_Parsed]:
+        for part in parts:
+            self._bar.advance(len(part[0]))
+            yield part
+
+    def _check_restoring_memory(self, missing_units: int) -> None:
+        sizes = self._sizes[: len(self.levels) + 1]
+        needed = reading_bytes(sizes) + _BYTES_PER_RESTORED_UNIT * missing_units
+        needed += 8 * sum(sizes) + _BYTES_PER_SHIFTED_NGRAM * max(sizes[:-1])
+        check_memory(needed, f"adding the contexts that {self._path} lacks")
+
+    def _parse(self, block: Block) -> _Parsed:
         """Each line's parent, last unit and weights; and the contexts that the trie lacks."""
         order = len(self.levels) + 1
         entries = parse_entries(block, order)

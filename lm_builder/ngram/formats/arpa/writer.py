@@ -1,21 +1,21 @@
 """Writing strict ARPA, a block of lines at a time."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial
+from itertools import chain
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 
 from corpora.reading.lines import split_tokens
-from corpora.reserved import SENTENCE_START_ID, UNKNOWN, UNKNOWN_ID
-from corpora.support.compiled import kernel
+from corpora.reserved import UNKNOWN, UNKNOWN_ID
 from corpora.support.errors import InputError
+from corpora.support.memory.disk_arrays import Column, release
 from corpora.support.progress import ProgressBar, progress
 from corpora.tokens import Ids
+from corpora.word_list import WordList
 from lm_builder.ngram.closed import without_unknown
-from lm_builder.ngram.counting.spooled_trie import SpooledTrie
 from lm_builder.ngram.formats.arpa.formatting import LineFormatter
 from lm_builder.ngram.formats.arpa.header import format_header
 from lm_builder.ngram.formats.arpa.output import Job, write_blocks
@@ -23,14 +23,8 @@ from lm_builder.ngram.model import NgramModel
 from lm_builder.ngram.trie import Trie
 
 _BLOCK_LINES = 1 << 15
-
-
-class _Ancestors(NamedTuple):
-    """A stretch of a lower level, from node `start`, that holds a block's ancestors."""
-
-    start: int
-    tokens: Ids
-    first_child: Ids
+_BLOCKS_IN_MEMORY = 8
+_NO_UNITS = (b" ", b"\t", b"\r", b"\v", b"\f", b"\n\n")
 
 
 def write_arpa(
@@ -44,20 +38,28 @@ def write_arpa(
     path = Path(path)
     if unknown is None:
         model = without_unknown(model)
-    elif unknown in model.units[1:]:
-        raise InputError(f"the unknown unit cannot be spelled {unknown!r}, which is another unit")
-    units = [UNKNOWN if unknown is None else unknown, *model.units[1:]]
-    if split_tokens(" ".join(units)) != units:
-        unit = next(unit for unit in units if split_tokens(unit) != [unit])
-        raise InputError(f"ARPA cannot hold the unit {unit!r:.60}; use units without white space")
+    formatter = LineFormatter(model.checked(), _unit_lines(model.units, unknown))
     with progress("Writing ARPA", model.ngrams) as bar:
-        write_blocks(path, _jobs(model, units, UNKNOWN_ID + (unknown is None), min_order, bar))
+        write_blocks(path, _jobs(model, formatter, UNKNOWN_ID + (unknown is None), min_order, bar))
+
+
+def _unit_lines(units: Sequence[str], unknown: str | None) -> bytes:
+    """Each unit as it is written, and a line feed."""
+    first = UNKNOWN if unknown is None else unknown
+    lines = b"".join(WordList.of(units).lines())
+    lines = first.encode() + lines[lines.index(b"\n") :]
+    if lines.count(b"\n") > len(units) or not first or any(part in lines for part in _NO_UNITS):
+        unit = next(unit for unit in chain([first], units) if split_tokens(unit) != [unit])
+        raise InputError(f"ARPA cannot hold the unit {unit!r:.60}; use units without white space")
+    if f"\n{first}\n".encode() in lines:
+        raise InputError(f"the unknown unit cannot be spelled {unknown!r}, which is another unit")
+    return lines
 
 
 def _jobs(
-    model: NgramModel, units: list[str], first_unit: int, min_order: int, bar: ProgressBar
+    model: NgramModel, formatter: LineFormatter, first_unit: int, min_order: int, bar: ProgressBar
 ) -> Iterator[Job]:
-    trie, formatter = model.checked(), LineFormatter(units)
+    trie = model.checked()
     unigrams = slice(1 + first_unit, int(trie.level_starts[1]))
     sizes = np.diff([unigrams.start, *trie.level_starts[1:]]).tolist()
     sizes += [0] * (min_order - model.order)
@@ -65,55 +67,39 @@ def _jobs(
     for order in range(1, len(sizes) + 1):
         yield f"\n\\{order}-grams:\n".encode
         if order <= model.order:
-            for block, ancestors in _blocks(trie, order, unigrams, []):
-                yield partial(_format_block, trie, block, ancestors, formatter)
-                bar.advance(block.stop - block.start)
+            for number, lineage in enumerate(_blocks(trie.first_child, order, [], unigrams)):
+                yield partial(formatter.format, lineage)
+                bar.advance(lineage[-1].stop - lineage[-1].start)
+                if number % _BLOCKS_IN_MEMORY == 0 and isinstance(trie, Trie):
+                    release(*trie)
     yield "\n\\end\\\n".encode
 
 
 def _blocks(
-    trie: Trie | SpooledTrie, order: int, nodes: slice, ancestors: list[_Ancestors]
-) -> Iterator[tuple[slice, list[_Ancestors]]]:
-    """The blocks of one order that descend from some nodes."""
+    first_child: Ids | Column, order: int, ancestors: list[tuple[int, Ids]], nodes: slice
+) -> Iterator[list[slice]]:
+    """The blocks of one order that descend from some nodes, each after its ancestors.
+
+    `ancestors` holds a stretch of each lower order: its first node, and its `first_child`.
+    """
     # Equal parts: a small remainder would be cut into ever smaller ones on the way up.
     size = nodes.stop - nodes.start
     parts = math.ceil(size / _BLOCK_LINES)
     for part in range(parts):
         first, end = (nodes.start + size * cut // parts for cut in (part, part + 1))
         if len(ancestors) + 1 == order:
-            yield slice(first, end), ancestors
+            yield _lineage(ancestors, slice(first, end))
             continue
-        children = trie.first_child[first : end + 1]
-        parents = _Ancestors(first, trie.tokens[first:end], children)
+        children = first_child[first : end + 1]
         below = slice(int(children[0]), int(children[-1]))
-        yield from _blocks(trie, order, below, [*ancestors, parents])
+        yield from _blocks(first_child, order, [*ancestors, (first, children)], below)
 
 
-def _format_block(
-    trie: Trie | SpooledTrie,
-    block: slice,
-    ancestors: list[_Ancestors],
-    formatter: LineFormatter,
-) -> memoryview:
-    ngrams = np.empty((len(ancestors) + 1, block.stop - block.start), np.int32)
-    ngrams[-1] = trie.tokens[block]
-    nodes = np.arange(block.start, block.stop, dtype=np.int32)
-    for place, parents in reversed(list(enumerate(ancestors))):
-        first = int(parents.first_child.searchsorted(nodes[0], "right")) - 1
-        _climb(nodes, first, *parents, ngrams[place])
-    probability = trie.log10_probability[block]
-    if not ancestors:
-        # As lmplz writes it: <s> is given, never predicted.
-        probability = np.where(ngrams[0] == SENTENCE_START_ID, np.float32(0), probability)
-    return formatter.format(ngrams, probability, trie.log10_backoff[block])
-
-
-@kernel
-def _climb(nodes: Ids, parent: int, start: int, tokens: Ids, first_child: Ids, found: Ids) -> None:
-    """Replace sorted nodes by their parents, from `parent` on, and note the parents' units."""
-    for line in range(len(nodes)):
-        parent += first_child[parent + 1] <= nodes[line]
-        while first_child[parent + 1] <= nodes[line]:
-            parent += 1
-        nodes[line] = start + parent
-        found[line] = tokens[parent]
+def _lineage(ancestors: list[tuple[int, Ids]], nodes: slice) -> list[slice]:
+    """Ranges that end with `nodes`. Each runs from the first parent of the next to the last."""
+    lineage = [nodes]
+    for start, first_child in reversed(ancestors):
+        ends = np.array([lineage[0].start, lineage[0].stop - 1], np.int32)
+        first, end = first_child.searchsorted(ends, "right").tolist()
+        lineage.insert(0, slice(start + first - 1, start + end))
+    return lineage

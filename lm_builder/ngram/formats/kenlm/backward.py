@@ -7,7 +7,7 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from corpora.support.compiled import kernel
+from corpora.support.kernels.compiled import kernel
 from corpora.tokens import Ids
 from lm_builder.ngram.model import NgramModel
 from lm_builder.ngram.trie import ABSENT, Level, Weights, find_child

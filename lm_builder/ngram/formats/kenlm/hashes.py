@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from corpora.support.compiled import inline_kernel, kernel
 from corpora.support.errors import InputError
+from corpora.support.kernels.compiled import inline_kernel, kernel
 from corpora.tokens import Ids
 
 Hashes = NDArray[np.uint64]

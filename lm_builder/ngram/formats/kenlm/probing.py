@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from corpora.support.compiled import kernel
+from corpora.support.kernels.compiled import kernel
 from lm_builder.ngram.formats.kenlm.backward import BackwardLevel
 from lm_builder.ngram.formats.kenlm.hashes import Hashes, ngram_hashes, terminated, unit_hashes
 from lm_builder.ngram.formats.kenlm.layout import PROBING_SPACE, buckets_for

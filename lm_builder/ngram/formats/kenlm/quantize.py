@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from corpora.support.compiled import kernel
+from corpora.support.kernels.compiled import kernel
 from lm_builder.ngram.trie import NEVER, Weights
 
 _SAMPLES_FOR_EACH_VALUE = 256

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from corpora.support.compiled import kernel
+from corpora.support.kernels.compiled import kernel
 from corpora.tokens import Ids
 from lm_builder.ngram.formats.kenlm.backward import BackwardLevel
 from lm_builder.ngram.formats.kenlm.hashes import terminated, unit_hashes

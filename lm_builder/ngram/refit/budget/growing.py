@@ -1,73 +1,106 @@
-"""Choosing the candidates for a budget: all n-grams of the contexts that recur."""
+"""Choosing and counting the candidates for a budget, in shards, while the text stays on disk."""
 
-from collections.abc import Iterator, Sequence
-from itertools import pairwise
+import math
+from collections.abc import Callable, Sequence
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
-from corpora.tokens import Ids, TokenText, offsets_of
-from lm_builder.ngram.counting.counts import CountLevel, count_ngrams
-from lm_builder.ngram.refit.graph import BYTES_PER_NODE, Graph, check_memory
-from lm_builder.ngram.trie import ROOT, parents_of
+from corpora.reserved import SENTENCE_END_ID
+from corpora.support.cores.parallel import worker_count
+from corpora.support.cores.shards import Shard, Sharded
+from corpora.tokens import TokenText
+from lm_builder.ngram.refit.budget.candidates import (
+    JOINING_BYTES_PER_NODE,
+    join_candidates,
+    load_candidates,
+    most_nodes,
+)
+from lm_builder.ngram.refit.budget.limits import Wanted, check_candidates
+from lm_builder.ngram.refit.budget.ranking import Ranked, rank_shard
+from lm_builder.ngram.refit.budget.tallying import (
+    TALLYING_BYTES_PER_NODE,
+    summed_tally,
+    tally_shard,
+)
+from lm_builder.ngram.refit.graph import Graph
+from lm_builder.ngram.refit.smoothing.evidence import STRETCHES, Tally
 
-_LEAST_CANDIDATES_PER_NGRAM = 2
-_ENOUGH_CANDIDATES = 20_000_000
-"""Beyond this, a context must occur more often, unless the budget needs it."""
-_ALWAYS_GROWN = 1000
-"""A context that occurs this often is grown in any text."""
-_JUST_UNIQUE, _RECURRING = 1, 2
-_BYTES_PER_UNIT = 48
-_BYTES_PER_COUNTED_NGRAM = 16
-
-
-def counting_bytes(units: int, order: int) -> int:
-    """The memory that finding the candidates of a text takes."""
-    return units * (_BYTES_PER_UNIT + order * _BYTES_PER_COUNTED_NGRAM)
-
-
-def grow(text: TokenText, order: int, budget: int | None, memory: int | None = None) -> Graph:
-    """The candidates, with no weights yet.
-
-    The prefix and the suffix of a candidate have contexts that rank no lower, so they are there.
-    """
-    units = len(text.ids) + 2 * len(text)
-    check_memory(counting_bytes(units, order), memory)
-    levels = count_ngrams(text, order)
-    least_rank, candidates = _least_rank(levels, budget)
-    check_memory(units * _BYTES_PER_UNIT + candidates * BYTES_PER_NODE, memory)
-
-    unigrams = levels[0]
-    root, to_root = (np.full(size, ROOT, np.int32) for size in (1, len(unigrams.tokens)))
-    parts = [(root, root, root), (unigrams.tokens, to_root, to_root)]
-    nodes, size = unigrams.tokens + np.int32(1), 1 + len(unigrams.tokens)
-    for (below, level), ranks in zip(pairwise(levels), _ranks(levels), strict=True):
-        parents = parents_of(below.first_child)
-        kept = (ranks >= least_rank)[parents]
-        parts.append((level.tokens[kept], nodes[parents[kept]], nodes[level.suffix[kept]]))
-        nodes = np.cumsum(kept, dtype=np.int32) + np.int32(size - 1)
-        size += int(np.count_nonzero(kept))
-    tokens, parent, suffix = map(np.concatenate, zip(*parts, strict=True))
-    starts = offsets_of([len(part[0]) for part in parts])[1:]
-    return Graph(starts, tokens, parent, suffix, np.zeros(size), np.zeros(size))
+SHARD_UNITS = 1 << 25
+_MOST_RANKING_SHARDS = 32
+"""Each of them reads the whole text."""
+_STREAMING_BYTES, _BYTES_A_THREAD, _BYTES_PER_VOCABULARY_UNIT = 100 << 20, 60 << 20, 100
+_COUNTS_FILE = "counts.npy"
 
 
-def _ranks(levels: Sequence[CountLevel]) -> Iterator[Ids]:
-    """Each context's count, or 0 if its suffix occurs only once too: it then tells nothing new."""
-    for number, level in enumerate(levels[:-1]):
-        ranks = level.counts.clip(None, _ALWAYS_GROWN)
-        yield ranks * (levels[number - 1].counts[level.suffix] > 1) if number else ranks
+class Grown(NamedTuple):
+    """Where the results of the shards lie."""
+
+    candidates: Path
+    tally_shards: Sequence[Sequence[Path]]
+
+    def graph(self) -> Graph:
+        """The candidates, with no weights yet."""
+        return load_candidates(self.candidates)
+
+    def tallies(self) -> list[Callable[[], Tally]]:
+        """For each text, what loads its counts."""
+        return [partial(summed_tally, folders) for folders in self.tally_shards]
 
 
-def _least_rank(levels: Sequence[CountLevel], budget: int | None) -> tuple[int, int]:
-    """The rank that a context needs, and the number of candidates that this gives.
+def grow(
+    text: TokenText, order: int, wanted: Wanted, folder: Path, counted: Sequence[TokenText] = ()
+) -> Sharded[Grown]:
+    """Choose among the n-grams of a text, and count them in it or in each of `counted`."""
+    units = len(text.vocabulary)
+    streaming = _STREAMING_BYTES + _BYTES_A_THREAD * worker_count()
+    streaming += _BYTES_PER_VOCABULARY_UNIT * units
+    unigrams = Shard(folder / "units", partial(_count_units, text))
+    yield [unigrams]
 
-    Contexts seen once hold most of the n-grams, and only a large budget has room for any.
-    """
-    children = np.zeros(_ALWAYS_GROWN + 1)
-    for level, ranks in zip(levels, _ranks(levels), strict=False):
-        children += np.bincount(ranks, np.diff(level.first_child), len(children))
-    sizes = len(levels[0].tokens) + np.cumsum(children[::-1])[::-1]
-    usual = min(sizes[_JUST_UNIQUE if budget is None else _RECURRING], _ENOUGH_CANDIDATES)
-    wanted = max(_LEAST_CANDIDATES_PER_NGRAM * (budget or 0), usual)
-    least_rank = int(np.count_nonzero(sizes[1:] >= wanted))
-    return least_rank, int(sizes[least_rank])
+    parts = min(_shards_of(text), _MOST_RANKING_SHARDS)
+    rank = partial(rank_shard, text, unigrams.folder / _COUNTS_FILE, order, wanted)
+    shards = [
+        Shard(folder / f"rank-{part}", partial(rank, part, parts), streaming)
+        for part in range(parts)
+    ]
+    yield shards
+
+    ranked = [Ranked(shard.folder) for shard in shards]
+    nodes = most_nodes(ranked, wanted, units, order)
+    check_candidates(nodes - 1)
+    join = partial(join_candidates, ranked, wanted, units, order)
+    candidates = Shard(folder / "candidates", join, JOINING_BYTES_PER_NODE * nodes)
+    yield [candidates]
+
+    tallies = [
+        [
+            Shard(
+                folder / f"tally-{number}-{stretches.start}",
+                partial(tally_shard, candidates.folder, one, stretches),
+                TALLYING_BYTES_PER_NODE * nodes,
+            )
+            for stretches in _runs_of_stretches(one, nodes)
+        ]
+        for number, one in enumerate(counted or [text])
+    ]
+    yield [shard for shards in tallies for shard in shards]
+    return Grown(candidates.folder, [[shard.folder for shard in shards] for shards in tallies])
+
+
+def _shards_of(text: TokenText) -> int:
+    return max(math.ceil(text.predicted_tokens / SHARD_UNITS), 1)
+
+
+def _runs_of_stretches(text: TokenText, nodes: int) -> list[range]:
+    """Each shard pays for every node, so it should have a few times as many units."""
+    size = math.ceil(STRETCHES / max(min(_shards_of(text), len(text.ids) // (3 * nodes)), 1))
+    return [range(start, min(start + size, STRETCHES)) for start in range(0, STRETCHES, size)]
+
+
+def _count_units(text: TokenText, folder: Path) -> None:
+    counts = text.counts()
+    counts[SENTENCE_END_ID] = len(text)
+    np.save(folder / _COUNTS_FILE, counts)

@@ -9,8 +9,8 @@ import math
 import numpy as np
 
 from corpora.support.errors import InputError
+from corpora.support.memory.limit import check_memory
 from corpora.support.progress import progress
-from corpora.tokens import Floats, Ids
 from lm_builder.ngram.model import NgramModel
 from lm_builder.ngram.refit.graph import (
     Graph,
@@ -18,24 +18,23 @@ from lm_builder.ngram.refit.graph import (
     has_all_suffixes,
     mass_below,
     model_of,
-    normalize,
+    normalize_block,
+    pruning_bytes,
 )
 from lm_builder.ngram.refit.mix import mixed_graph
-from lm_builder.ngram.refit.prune.removal import (
-    count_dependants,
-    removal_credits,
-    removal_losses,
-    remove_cheap,
-)
-from lm_builder.ngram.refit.prune.usage import Usage, expected_usage, refit
+from lm_builder.ngram.refit.prune.removal import Pruning
+from lm_builder.ngram.refit.prune.usage import expected_usage, refit
 
 _SHARE_PER_ROUND = 0.4
 """How much of the excess one round aims to remove."""
-_LAST_ROUND_SHARE = 0.005
-"""An excess of this share of the budget may go in one round."""
+_LAST_ROUND_SHARES = 0.005, 0.1
+"""The excess that may go in one round, as a share of the budget, if little or nearly all stays.
+
+Small last rounds choose better where much is removed, and cost little time there.
+"""
 _SAMPLED_LOSSES = 50_000
-_ROUND_REFIT_STEPS = 2
-_FINAL_REFIT_STEPS = 10
+_ROUND_REFIT_STEPS = 1
+_FINAL_REFIT_STEPS = 6
 
 
 def prune(
@@ -51,12 +50,20 @@ def prune(
     budget = model.ngrams if max_ngrams is None else min(max_ngrams, model.ngrams)
     if threshold is None and budget == model.ngrams:
         return model
+    check_memory(pruning_bytes(model.sizes), f"pruning {model.ngrams:,} n-grams")
+    return model_of(prune_graph(_sound_graph(model), budget, threshold), model.units)
+
+
+def _sound_graph(model: NgramModel) -> Graph:
+    """The model with all suffixes, and with contexts that sum to 1."""
     graph = graph_of(model)
-    if has_all_suffixes(graph):
-        normalize(graph, graph.backoff * mass_below(graph))
-    else:
-        graph = mixed_graph([model], [1.0], model.units)
-    return model_of(prune_graph(graph, budget, threshold), model.units)
+    if not has_all_suffixes(graph):
+        del graph
+        return mixed_graph([model], [1.0], model.units, lacks_suffixes=True)
+    below = mass_below(graph)
+    for block in graph.blocks(below, by_suffix=[graph.probability]):
+        normalize_block(graph, block, below[block.contexts] * graph.backoff[block.contexts])
+    return graph
 
 
 def check_budget(max_ngrams: int, units: int) -> None:
@@ -79,39 +86,35 @@ def prune_graph(graph: Graph, budget: int, threshold: float | None = None) -> Gr
     if threshold is None and graph.ngrams <= budget:
         return graph
     free_cost = -math.inf if threshold is None else math.log1p(threshold)
+    last_excess = budget * float(np.interp(budget, (0, graph.ngrams), _LAST_ROUND_SHARES))
     with progress("Pruning") as bar:
-        usage = expected_usage(graph)
-        while True:
-            dependants = count_dependants(graph)
-            credits, cost, most = _plan_round(graph, usage, dependants, budget, free_cost)
+        pruning = Pruning(graph, expected_usage(graph))
+        while pruning.removable:
+            cost, most = _plan_round(pruning, budget, last_excess, free_cost)
             if not most:
                 break
-            kept = remove_cheap(graph, usage, dependants, credits, cost, most)
-            graph, usage = graph.select(kept), Usage(*(counts[kept] for counts in usage))
-            refit(graph, usage, _ROUND_REFIT_STEPS)
-            bar.advance(status=f"{graph.ngrams:,} n-grams")
-        refit(graph, usage, _FINAL_REFIT_STEPS)
-    return graph
+            pruning.remove_cheap(cost, most)
+            refit(pruning.graph, pruning.usage, _ROUND_REFIT_STEPS)
+            bar.advance(status=f"{pruning.graph.ngrams:,} n-grams")
+        refit(pruning.graph, pruning.usage, _FINAL_REFIT_STEPS)
+    return pruning.graph
 
 
 def _plan_round(
-    graph: Graph, usage: Usage, dependants: Ids, budget: int, free_cost: float
-) -> tuple[Floats, float, int]:
-    """The next round's credits, the highest cost that it accepts, and how many it may remove.
+    pruning: Pruning, budget: int, last_excess: float, free_cost: float
+) -> tuple[float, int]:
+    """Give a round's credits. Returns the highest cost that it accepts, and how many may go.
 
     That cost is never below the cheapest one, so each round removes something.
     """
-    removable, no_credits = np.flatnonzero(dependants == 0), np.zeros(len(dependants))
-    if not len(removable):
-        return no_credits, 0.0, 0
-    sample = removable[:: 1 + len(removable) // _SAMPLED_LOSSES].astype(np.int32)
-    losses = removal_losses(graph, usage, sample)
+    sample, losses = pruning.sample(_SAMPLED_LOSSES)
     if losses.min() <= free_cost:
-        return no_credits, min(float(np.median(losses)), free_cost), graph.ngrams
-    excess = max(graph.ngrams - budget, 0)
-    aim = excess if excess <= _LAST_ROUND_SHARE * budget else _SHARE_PER_ROUND * excess
-    share = min(aim / len(removable), 0.5)
-    credits = removal_credits(graph, usage, dependants, float(np.quantile(losses, share)))
-    cost = float(np.quantile(losses - credits[sample], share))
+        pruning.give_credits(-math.inf, sample)
+        return min(float(np.median(losses)), free_cost), pruning.graph.ngrams
+    if (excess := pruning.graph.ngrams - budget) <= 0:
+        return 0.0, 0
+    aim = excess if excess <= last_excess else _SHARE_PER_ROUND * excess
+    share = min(aim / pruning.removable, 0.5)
+    credits = pruning.give_credits(float(np.quantile(losses, share)), sample)
     # A removal can free a prefix and a suffix, so more may go than were in sight.
-    return credits, cost, min(excess, math.ceil(1.5 * aim))
+    return float(np.quantile(losses - credits, share)), min(excess, math.ceil(1.5 * aim))

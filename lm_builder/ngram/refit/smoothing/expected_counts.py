@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from corpora.reserved import SENTENCE_END_ID
-from corpora.support.compiled import kernel
+from corpora.support.kernels.compiled import kernel
 from corpora.support.progress import progress
 from corpora.tokens import Floats, Ids, Offsets, TokenText
 from lm_builder.ngram.refit.graph import Graph

@@ -1,12 +1,14 @@
 """Fitting a weigher so that the smoothed model gives held-out text the highest likelihood."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from corpora.reserved import UNKNOWN_ID
-from corpora.support.compiled import kernel
+from corpora.support.cores.threads import one_ahead
+from corpora.support.kernels.compiled import kernel
 from corpora.tokens import Floats, Ids, TokenText
 from lm_builder.ngram.refit.smoothing.evidence import Evidence
 from lm_builder.ngram.refit.smoothing.interpolation import Singles, uniform_probability
@@ -40,14 +42,13 @@ def fit_weigher(weigher: Weigher, evidence: Evidence, dev: TokenText) -> None:
     if weigher.is_whitened:
         start, peak_rate = weigher.weights.copy(), _REFINING_RATE
     else:
-        weigher.whiten(evidence.features(batches[0].draw(random)[0]))
+        weigher.whiten(batches[0].draw(random).features)
     steps = min(max(_PASSES * count, _LEAST_STEPS), _MOST_STEPS)
     decay = _PRIOR_PRECISION / dev.predicted_tokens
     mean, square = np.zeros((2, len(weigher.weights)), np.float32)
-    for step in range(1, steps + 1):
-        slopes = batches[step % count].likelihood(weigher, random)[1] - decay * (
-            weigher.weights - start
-        )
+    draws = (batches[step % count].draw(random) for step in range(1, steps + 1))
+    for step, drawn in enumerate(one_ahead(draws), 1):
+        slopes = drawn.likelihood(weigher)[1] - decay * (weigher.weights - start)
         mean += (1 - _MOMENTUM) * (slopes - mean)
         square += (1 - _VARIANCE_MEMORY) * (slopes**2 - square)
         rate = peak_rate * min(10 * step / steps, 1 - (step - 1) / steps)
@@ -67,26 +68,35 @@ class Batch:
         self._context_places = _places(self._contexts, found.contexts, has_context)
         self._used_places = _places(self._used, found.nodes, found.nodes != ROOT)
 
-    def draw(self, random: np.random.Generator) -> tuple[Ids, Singles, Ids]:
+    def draw(self, random: np.random.Generator) -> "Drawn":
         """Were the same stand-ins drawn each time, the weigher would learn which they are."""
         evidence, phases = self._evidence, random.random(len(self._contexts))
         stand_ins = _STAND_INS_ALONE if evidence.counts.shape[1] == 1 else _STAND_INS_AMONG_TEXTS
-        return _stand_ins(
+        nodes, multiples, first_rows = _stand_ins(
             evidence.first_child, evidence.counts, self._contexts, self._used,
             np.multiply(stand_ins, self._uses, dtype=np.float64), phases,
         )  # fmt: skip
-
-    def likelihood(self, weigher: Weigher, random: np.random.Generator) -> tuple[float, Singles]:
-        """The mean log probability of a unit, and its gradient by the weights."""
-        evidence, (nodes, multiples, first_rows) = self._evidence, self.draw(random)
         rows = np.append(nodes.searchsorted(self._used), ABSENT).astype(np.int32)[self._used_places]
-        features = evidence.features(nodes)
-        verdict = weigher.judge(features, evidence.counts[nodes])
-        mean, by_count, by_discount = _likelihood(
-            verdict.weighed_count, verdict.discount, multiples, first_rows, self._context_places,
-            rows, uniform_probability(evidence.graph),
+        layout = (
+            multiples, first_rows, self._context_places, rows, evidence.unlisted[self._contexts],
+            uniform_probability(evidence.graph),
         )  # fmt: skip
-        return mean, weigher.slopes(features, verdict, by_count, by_discount)
+        return Drawn(evidence.features(nodes), evidence.counts[nodes], layout)
+
+
+class Drawn(NamedTuple):
+    """A batch with its stand-ins. It needs no weights, so the next is drawn while one is used."""
+
+    features: Singles
+    counts: Singles
+    layout: tuple[Singles, Ids, Ids, Ids, Singles, float]
+    """The arguments of `_likelihood` that the weigher does not give."""
+
+    def likelihood(self, weigher: Weigher) -> tuple[float, Singles]:
+        """The mean log probability of a unit, and its gradient by the weights."""
+        verdict = weigher.judge(self.features, self.counts)
+        mean, *by_outputs = _likelihood(verdict.weighed_count, verdict.discount, *self.layout)
+        return mean, weigher.slopes(self.features, verdict, *by_outputs)
 
 
 def _places(listed: Ids, nodes: Ids, present: NDArray[np.bool_]) -> Ids:
@@ -150,11 +160,12 @@ def _likelihood(
     first_rows: Ids,
     contexts: Ids,
     rows: Ids,
+    unlisted: Singles,
     uniform: float,
 ) -> tuple[float, Singles, Singles]:
     """The mean log probability, and its slopes by each row's count and discount."""
     size, (units, orders) = len(first_rows) - 1, contexts.shape
-    total, taken = np.zeros(size), np.zeros(size)
+    total, taken = unlisted.astype(np.float64), unlisted.astype(np.float64)
     for context in range(size):
         for row in range(first_rows[context], first_rows[context + 1]):
             total[context] += multiples[row] * count[row]

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from corpora.reserved import SENTENCE_START_ID, UNKNOWN_ID
-from corpora.support.compiled import kernel
-from corpora.tokens import Ids, TokenText, offsets_of
+from corpora.support.kernels.compiled import kernel
+from corpora.tokens import Ids, TokenText
 from lm_builder.ngram.refit.graph import Graph
 from lm_builder.ngram.scoring import padded_ids
 from lm_builder.ngram.trie import ABSENT, ROOT, find_child
@@ -15,8 +15,10 @@ from lm_builder.ngram.trie import ABSENT, ROOT, find_child
 
 def first_children(graph: Graph) -> Ids:
     """Node `i` is extended by the nodes from entry `i` to entry `i + 1`."""
-    children = np.bincount(graph.parent[1:], minlength=len(graph.parent))
-    return (offsets_of(children) + 1).astype(np.int32)
+    first_child = np.zeros(len(graph.parent) + 1, np.int32)
+    np.add.at(first_child[1:], graph.parent[1:], np.int32(1))
+    first_child[ROOT] = 1
+    return np.cumsum(first_child, out=first_child)
 
 
 def matches(graph: Graph, first_child: Ids, padded: Ids) -> Iterator[Ids]:

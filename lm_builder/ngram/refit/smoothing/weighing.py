@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from corpora.support.parallel import ordered_map
+from corpora.support.cores.parallel import ordered_map
 from lm_builder.ngram.refit.graph import Graph
 from lm_builder.ngram.refit.smoothing.evidence import Evidence
 from lm_builder.ngram.refit.smoothing.interpolation import interpolate
@@ -23,5 +23,5 @@ def smooth(evidence: Evidence, weigher: Weigher) -> Graph:
 
     for _ in ordered_map(weigh, range(0, size, _NODES_AT_ONCE)):
         pass
-    interpolate(evidence.graph, count, discount)
+    interpolate(evidence.graph, count, discount, evidence.unlisted)
     return evidence.graph

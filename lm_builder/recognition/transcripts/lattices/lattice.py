@@ -49,7 +49,10 @@ class Lattice:
 class Lattices:
     """Lattices whose labels are places in one list of symbols."""
 
-    lattices: list[Lattice]
+    lattices: Sequence[Lattice]
+    """They wait on disk, since the symbols are known only when all have been read."""
+    places: dict[str, int]
+    """Where each utterance's lattice is among them."""
     symbols: Sequence[str]
     numbers: dict[str, int]
     """The symbols of `words.txt` with their numbers; empty if there is none."""

@@ -1,5 +1,6 @@
 """Reading lattices from a file, a folder or memory, and the `words.txt` that names their labels."""
 
+import pickle
 import re
 from collections.abc import Callable, Iterator, Mapping
 from functools import cache
@@ -12,6 +13,7 @@ from corpora.reading.lines import read_blocks, read_lines, split_tokens
 from corpora.reading.transcripts.utterance import Origin
 from corpora.support.errors import InputError
 from corpora.support.files import COMPRESSED_SUFFIXES, open_input
+from corpora.support.memory.spool import Spool
 from lm_builder.recognition.transcripts.lattices.kaldi import parse_kaldi
 from lm_builder.recognition.transcripts.lattices.lattice import (
     END,
@@ -59,19 +61,25 @@ def read_lattices(
             )
         return label_of(names.get(token, token))
 
-    lattices: dict[str, Lattice] = {}
-    for place, name, blocks in _texts(origin):
-        for lattice in _parse(blocks, place, name, label_of, kaldi_label_of, frame_shift):
-            if lattices.setdefault(lattice.name, lattice) is not lattice:
-                raise InputError(
-                    f"two lattices have the id {lattice.name!r:.60}; give each its own", place
-                )
-        if not numbers and kaldi_tokens and all(map(str.isdecimal, kaldi_tokens)):
-            raise InputError("the labels are numbers; name them with --words words.txt", place)
+    places: dict[str, int] = {}
+
+    def parsed() -> Iterator[Lattice]:
+        for path, name, blocks in _texts(origin):
+            for lattice in _parse(blocks, path, name, label_of, kaldi_label_of, frame_shift):
+                if lattice.name in places:
+                    raise InputError(
+                        f"two lattices have the id {lattice.name!r:.60}; give each its own", path
+                    )
+                places[lattice.name] = len(places)
+                yield lattice
+            if not numbers and kaldi_tokens and all(map(str.isdecimal, kaldi_tokens)):
+                raise InputError("the labels are numbers; name them with --words words.txt", path)
+
+    lattices = Spool[Lattice](map(pickle.dumps, parsed()))
     if not lattices:
         raise InputError("holds no lattices; give Kaldi text lattices or HTK SLF", origin)
     numbers = {normalize("NFC", symbol): number for symbol, number in numbers.items()}
-    return Lattices(list(lattices.values()), list(labels), numbers, origin)
+    return Lattices(lattices, places, list(labels), numbers, origin)
 
 
 def _parse(

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from corpora.support.compiled import kernel
+from corpora.support.kernels.compiled import kernel
 from corpora.tokens import Offsets, offsets_of
 
 

@@ -15,7 +15,7 @@ from typing import Any
 
 import numpy as np
 
-from corpora.support.lean_kernels import lean_kernel
+from corpora.support.kernels.lean_kernels import lean_kernel
 from corpora.tokens import Floats
 
 TOTALS = np.dtype(
@@ -27,20 +27,24 @@ TOTALS = np.dtype(
         ("alphabet", "i8"),
         ("annotated_words", "i8"),
         ("annotated_tokens", "i8"),
-        ("filled_slots", "i8"),
         ("corpus_weight", "f8"),
         ("annotation_weight", "f8"),
+        ("token_price", "f8"),
+        ("morph_price", "f8"),
     ]
 )
 MISSING_MORPH_LOG_COUNT = -9999.9
 """What stands for `ln 0` when an annotation needs a morph that the lexicon lacks."""
-_MAX_TABULATED = 1 << 23
+# Numba compiles a function anew for each literal argument, but not for a NumPy scalar.
+ZERO: Any = np.int64(0)
+ONE: Any = np.int64(1)
+_MAX_TABULATED = 1 << 16
 _EXACT_FACTORIALS = 20
 _LOG_TWO_PI = math.log(2 * math.pi)
 
 
 def log_table(largest: int) -> Floats:
-    """`n ln n` and `ln n!` in turn for each `n`, as far as memory should go."""
+    """`n ln n` and `ln n!` in turn for each `n`, as far as most counts go."""
     logs = np.zeros(2 * min(max(largest + 1, _EXACT_FACTORIALS), _MAX_TABULATED))
     _tabulate(logs)
     return logs

@@ -11,7 +11,8 @@ import numpy as np
 from corpora.support.progress import progress
 from corpora.tokens import offsets_of
 from segmentation.methods.morfessor.baseline.nodes import MAX_ATOMS
-from segmentation.methods.morfessor.batch import Counts, Mask, WordBatch
+from segmentation.methods.morfessor.batch import WordBatch
+from segmentation.methods.morfessor.pieces import Counts, Mask
 from segmentation.segmenter import Cuts
 
 Spans = list[tuple[int, int]]
@@ -21,7 +22,7 @@ _CONVERGED_NATS_A_WORD = 0.005
 
 
 @dataclass(frozen=True, eq=False)
-class WordList:
+class CountedWords:
     """The words to learn from."""
 
     batch: WordBatch
@@ -57,18 +58,18 @@ class WordList:
 
 def bounded(batch: WordBatch, starts: Mask) -> Mask:
     """Cut further any piece of more than `MAX_ATOMS` atoms."""
-    atoms = np.flatnonzero(batch.atom_starts)
-    bounds = np.append(np.flatnonzero(starts[atoms]), len(atoms))
+    bounds = np.append(np.flatnonzero(starts), len(starts))
     starts = starts.copy()
     for piece in np.flatnonzero(np.diff(bounds) > MAX_ATOMS):
-        starts[atoms[bounds[piece] : bounds[piece + 1] : MAX_ATOMS]] = True
+        first, last = bounds[piece : piece + 2]
+        starts[first + np.flatnonzero(batch.atom_starts[first:last])[::MAX_ATOMS]] = True
     return starts
 
 
 class Engine(ABC):
     """Morfessor Baseline in training. Words start whole."""
 
-    def __init__(self, words: WordList, seed: int, annotation_weight: float):
+    def __init__(self, words: CountedWords, seed: int, annotation_weight: float):
         self.words = words
         self.corpus_weight = 1.0
         self._annotation_weight = annotation_weight
@@ -81,7 +82,7 @@ class Engine(ABC):
 
     @abstractmethod
     def run_epoch(self) -> float:
-        """Visit each word once, in random order, and give the cost after it."""
+        """Choose the split of each word and of its halves anew, and give the cost after it."""
 
     @abstractmethod
     def morph_count(self) -> int:

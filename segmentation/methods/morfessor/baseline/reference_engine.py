@@ -11,8 +11,8 @@ import numpy as np
 from corpora.inspection.characters import code_points
 from corpora.support.progress import progress
 from corpora.tokens import offsets_of
-from segmentation.methods.morfessor.baseline.engine import Engine, WordList, bounded
-from segmentation.methods.morfessor.batch import Mask
+from segmentation.methods.morfessor.baseline.engine import CountedWords, Engine, bounded
+from segmentation.methods.morfessor.pieces import Mask
 
 _FIRST_STAND_IN = 0x10000
 
@@ -20,7 +20,7 @@ _FIRST_STAND_IN = 0x10000
 class ReferenceEngine(Engine):
     """The package sees one stand-in character for each atom."""
 
-    def __init__(self, words: WordList, seed: int, annotation_weight: float = 1):
+    def __init__(self, words: CountedWords, seed: int, annotation_weight: float = 1):
         super().__init__(words, seed, annotation_weight)
         batch = words.batch
         stand_ins = batch.number_atoms() + _FIRST_STAND_IN

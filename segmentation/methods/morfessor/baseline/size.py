@@ -4,9 +4,9 @@ import math
 from collections.abc import Callable
 
 from corpora.support.progress import progress
-from segmentation.methods.morfessor.baseline.engine import Engine, WordList
-from segmentation.methods.morfessor.batch import Mask, number_pieces
+from segmentation.methods.morfessor.baseline.engine import CountedWords, Engine
 from segmentation.methods.morfessor.lexicon import MorphLexicon
+from segmentation.methods.morfessor.pieces import Mask, number_pieces
 
 _MARGIN = 1.03
 _TOLERANCE = 0.02
@@ -67,7 +67,7 @@ def _steer(engine: Engine, goal: float) -> Mask:
 
 
 def shrink_to(
-    lexicon: MorphLexicon, words: WordList, size: int, reserved: set[str]
+    lexicon: MorphLexicon, words: CountedWords, size: int, reserved: set[str]
 ) -> MorphLexicon:
     """Drop the rarest morphs until those in use and the `reserved` are `size`, or only atoms."""
     atoms, _ = number_pieces(words.batch.codes, words.batch.atom_starts)
@@ -82,5 +82,5 @@ def shrink_to(
         lexicon = lexicon.only(needed.union(spare[dropped:]))
 
 
-def _used_morphs(lexicon: MorphLexicon, words: WordList) -> dict[str, float]:
+def _used_morphs(lexicon: MorphLexicon, words: CountedWords) -> dict[str, float]:
     return words.batch.count_pieces(lexicon.analyze(words.batch).starts, words.counts)

@@ -129,8 +129,9 @@ def test_alternations_give_every_reading(read):
 
 def test_nbest_lists_are_ranked_by_number():
     for source in (["u-10 c", "u-2 b", "u-1 a"], {"u": ["a", ["b"], "c"]}):
-        [listed] = read_transcripts(source, "nbest").ranked().values()
-        assert [entry.text for entry in listed] == ["a", "b", "c"]
+        lists = read_transcripts(source, "nbest")
+        [places] = lists.ranked().values()
+        assert [entry.text for entry in lists.entries.take(places)] == ["a", "b", "c"]
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,4 @@
 import atexit
-import os
-import subprocess
 import sys
 import weakref
 from dataclasses import replace
@@ -147,14 +145,8 @@ def test_a_missing_gpu_is_refused_with_a_remedy():
         choose_device("cuda")
 
 
-def test_two_processes_train_what_one_does(tmp_path):
-    torchrun = [sys.executable, "-m", "torch.distributed.run", "--nproc-per-node=2"]
-    loopback = ["--rdzv-backend=c10d", "--rdzv-endpoint=127.0.0.1:0", "--local-addr=127.0.0.1"]
-    interface = "lo0" if sys.platform == "darwin" else "lo"
-    environment = os.environ | {"GLOO_SOCKET_IFNAME": interface, "LM_BUILDER_THREADS": "1"}
-    subprocess.run(
-        [*torchrun, *loopback, __file__, tmp_path], env=environment, check=True, timeout=300
-    )
+def test_two_processes_train_what_one_does(torchrun, tmp_path):
+    torchrun(__file__, tmp_path)
     model, task = copying_task()
     curve = fit(model, task, SETTINGS)
     first, second = (np.load(tmp_path / f"{rank}.npz") for rank in range(2))

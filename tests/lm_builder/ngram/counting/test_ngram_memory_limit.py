@@ -1,3 +1,5 @@
+import gzip
+import mmap
 import os
 import resource
 import subprocess
@@ -8,13 +10,16 @@ import numpy as np
 import pytest
 
 from corpora.support.errors import InputError
-from corpora.support.sizes import parse_size
+from corpora.support.memory.limit import limited_to
+from corpora.support.memory.sizes import parse_size
 from corpora.tokens import TokenText
-from lm_builder.ngram.counting import windows
+from corpora.word_list import WordList
+from lm_builder.ngram.counting.sorting import pieces
 from lm_builder.ngram.counting.storage import Workspace
-from lm_builder.ngram.counting.windows import UnitStream
+from lm_builder.ngram.counting.windows import Packing, TextWindows
 from lm_builder.ngram.estimate.from_file import train_ngram
-from lm_builder.ngram.estimate.kneser_ney import estimate, estimate_stream
+from lm_builder.ngram.estimate.kneser_ney import estimate
+from lm_builder.ngram.formats.arpa import writer
 from lm_builder.ngram.formats.arpa.writer import write_arpa
 from tests.lm_builder.ngram import plain_ngrams as plain
 
@@ -24,24 +29,40 @@ TEXT = TokenText.from_sentences(SENTENCES)
 
 def arpa_of(model, folder):
     write_arpa(model, folder / "lm.arpa.gz")
-    return (folder / "lm.arpa.gz").read_bytes()
+    return gzip.decompress((folder / "lm.arpa.gz").read_bytes())
 
 
-@pytest.mark.parametrize(("order", "prune"), [(1, ()), (4, (0, 1)), (7, ())])
-@pytest.mark.parametrize(("block_rows", "threads"), [(5, "1"), (100, "3")])
+@pytest.mark.parametrize(("order", "prune"), [(1, ()), (4, (0, 1, 2)), (7, ())])
+@pytest.mark.parametrize(("block_rows", "threads"), [(9, "1"), (100, "3")])
 def test_blocks_files_and_threads_change_no_byte(
     tmp_path, monkeypatch, order, prune, block_rows, threads
 ):
     expected = arpa_of(estimate(TEXT, order, prune), tmp_path)
     monkeypatch.setenv("LM_BUILDER_THREADS", threads)
-    stream = UnitStream.of(TEXT, Workspace(spill_bytes=64, block_rows=block_rows))
-    assert arpa_of(estimate_stream(stream, TEXT.vocabulary, order, prune), tmp_path) == expected
+    monkeypatch.setattr(Workspace, "within_limit", lambda *_: Workspace(64, block_rows))
+    monkeypatch.setattr(writer, "_BLOCK_LINES", block_rows)
+    assert arpa_of(estimate(TEXT, order, prune), tmp_path) == expected
+
+
+def test_a_text_of_one_repeated_sentence_is_sorted_in_small_pieces():
+    text = TokenText.from_sentences([["a", "b"]] * 5000 + SENTENCES)
+    packing = Packing(len(text.vocabulary), 3)
+    found = list(pieces(TextWindows(text, packing), packing, Workspace(block_rows=100)))
+    assert max(len(piece.rows) for piece in found) <= 100
+    assert sum(len(piece.rows) * piece.repeats for piece in found) == text.predicted_tokens
+
+
+def test_a_large_vocabulary_that_cannot_fit_is_refused():
+    text = TokenText(WordList.of(["a"] * 1_000_000), TEXT.ids, TEXT.offsets)
+    with limited_to("300M"), pytest.raises(InputError, match="1,000,000 units needs 349M"):
+        estimate(text, 3)
 
 
 def test_a_spilled_model_scores_from_files_that_have_no_name(tmp_path, monkeypatch):
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
-    spilled = estimate(TEXT, 4, memory=1)
-    assert isinstance(spilled.trie.tokens.base, np.memmap)
+    with limited_to(1):
+        spilled = estimate(TEXT, 4)
+    assert isinstance(spilled.trie.tokens.base.obj, mmap.mmap)
     assert np.array_equal(
         spilled.log10_probabilities(TEXT), estimate(TEXT, 4).log10_probabilities(TEXT)
     )
@@ -82,12 +103,6 @@ def test_a_disk_that_refuses_more_is_named_and_nothing_is_left(
     assert "Traceback" not in result.stderr
     assert sorted(tmp_path.iterdir()) == [output, text]
     assert output.read_bytes() == earlier
-
-
-def test_a_text_past_the_limit_is_refused(monkeypatch):
-    monkeypatch.setattr(windows, "MAX_NODES", 100)
-    with pytest.raises(InputError, match="over 100 units"):
-        estimate(TEXT, 3)
 
 
 def test_sizes():

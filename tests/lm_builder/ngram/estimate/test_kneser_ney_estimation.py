@@ -2,7 +2,6 @@ import logging
 import lzma
 import shutil
 import subprocess
-from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -12,12 +11,10 @@ from hypothesis import strategies as st
 from corpora.reserved import RESERVED
 from corpora.support.errors import InputError
 from corpora.tokens import TokenText
-from lm_builder.ngram.counting.counts import count_ngrams
 from lm_builder.ngram.estimate.from_file import train_ngram
 from lm_builder.ngram.estimate.kneser_ney import estimate
 from lm_builder.ngram.formats.arpa.reader import read_arpa
 from lm_builder.ngram.formats.arpa.writer import write_arpa
-from lm_builder.ngram.trie import parents_of
 from tests.lm_builder.ngram import plain_ngrams as plain
 
 tiny_corpora = st.lists(
@@ -76,21 +73,13 @@ def test_a_small_closed_vocabulary_falls_back_only_where_it_must(caplog):
     assert "6" not in orders
 
 
-@pytest.mark.parametrize("size", [33, 255, 256, 65_535, 65_536])
-def test_counts_and_suffix_links_however_ids_are_packed(size):
-    sentences = plain.random_sentences(3, 80)
+@pytest.mark.parametrize(("size", "order"), [(33, 11), (254, 8), (255, 4), (256, 4), (65_536, 7)])
+def test_the_formulas_hold_however_ids_are_packed(tmp_path, size, order):
+    sentences = plain.random_sentences(3, 80) * 2 + plain.random_sentences(4, 40)
     vocabulary = [*RESERVED, *(f"é{number}" for number in reversed(range(size - 3)))]
-    text = TokenText.from_sentences(sentences, vocabulary)
-    levels = count_ngrams(text, 4)
-    ngrams = [(unit,) for unit in text.vocabulary]
-    found = dict(zip(ngrams[1:], levels[0].counts[1:], strict=True))
-    for lower, level in pairwise(levels):
-        pairs = zip(parents_of(lower.first_child), level.tokens, strict=True)
-        longer = [(*ngrams[parent], text.vocabulary[token]) for parent, token in pairs]
-        assert [ngrams[node] for node in level.suffix] == [ngram[1:] for ngram in longer]
-        found.update(zip(longer, level.counts, strict=True))
-        ngrams = longer
-    assert {ngram: n for ngram, n in found.items() if n} == plain.raw_counts(sentences, 4)
+    model = estimate(TokenText.from_sentences(sentences, vocabulary), order)
+    expected = plain.kneser_ney(sentences, vocabulary, order)
+    assert plain.largest_difference(entries_of(model, tmp_path), expected) < 1e-5
 
 
 def test_a_saved_model_scores_exactly_as_before(tmp_path):

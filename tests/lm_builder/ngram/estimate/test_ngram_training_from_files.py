@@ -4,10 +4,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from corpora.reading import lines
 from corpora.support.errors import InputError
 from corpora.tokens import TokenText
 from lm_builder.ngram.estimate.from_file import train_ngram
+from lm_builder.ngram.formats import fields, unit_text
 from lm_builder.ngram.formats.arpa.reader import read_arpa
 from lm_builder.ngram.formats.unit_text import read_units
 from tests.lm_builder.ngram import plain_ngrams as plain
@@ -41,7 +41,7 @@ def test_units_are_taken_as_they_are(tmp_path_factory, sentences):
     path = tmp_path_factory.getbasetemp() / "units"
     path.write_text("\n".join(map(" ".join, sentences)), "utf-8")
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(lines, "_BLOCK_BYTES", 16)
+        patch.setattr(unit_text, "_BLOCK_BYTES", 16)
         text = read_units(path)
     assert list(text) == sentences
     assert text.vocabulary == TokenText.from_sentences(sentences).vocabulary
@@ -62,7 +62,9 @@ def test_a_stated_format_and_lines_in_memory_give_the_same_model(tmp_path):
         assert (tmp_path / "memory.arpa").read_text("utf-8") == expected
 
 
-def test_reserved_tokens_are_reported_with_their_line(tmp_path, caplog):
+@pytest.mark.parametrize("block_bytes", [1, 1000])
+def test_reserved_tokens_are_reported_with_their_line(tmp_path, caplog, monkeypatch, block_bytes):
+    monkeypatch.setattr(unit_text, "_BLOCK_BYTES", block_bytes)
     entries = plain.parse_arpa(train(tmp_path, "a\n\nház <unk> kert\nb <s> c </s>\n"))
     assert {("ház", "<unk>", "kert"), ("b", "c", "</s>")} <= entries.keys()
     assert "Dropped 2 <s> and </s>" in caplog.messages[-2]
@@ -81,6 +83,15 @@ def test_listed_units_get_the_uniform_share_and_no_unit_is_pruned(tmp_path):
 def test_a_very_long_unit_and_a_very_long_line(tmp_path):
     train(tmp_path, "x" * 100_000 + " a b" * 300_000)
     assert "x" * 100_000 in read_arpa(tmp_path / "lm.arpa").units
+
+
+def test_a_large_vocabulary_gives_the_same_file_or_is_refused(tmp_path, monkeypatch):
+    content = "\n".join(map(" ".join, plain.random_sentences(1, 100)))
+    expected = train(tmp_path, content, prune=[1])
+    monkeypatch.setattr(fields, "_MANY_UNITS", 4)
+    assert train(tmp_path, content, prune=[1]) == expected
+    with pytest.raises(InputError, match=r"a vocabulary of over .* needs 251M"):
+        train(tmp_path, content, memory="250M")
 
 
 def test_an_order_that_kenlm_cannot_load_gets_advice(tmp_path, caplog):

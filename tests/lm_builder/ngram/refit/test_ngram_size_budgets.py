@@ -9,15 +9,17 @@ from hypothesis import strategies as st
 from corpora.corpus import read_corpus
 from corpora.normalize import Normalizer
 from corpora.reserved import RESERVED
+from corpora.support.cores.shards import finish
 from corpora.support.errors import InputError
+from corpora.support.memory.limit import limited_to
 from corpora.support.settings import parse_settings
 from corpora.tokens import TokenText
 from lm_builder.models.language_model import TrainingUnits
 from lm_builder.ngram.estimate.kneser_ney import estimate
-from lm_builder.ngram.estimate.sources import estimate_from_sources
 from lm_builder.ngram.formats.arpa.writer import write_arpa
 from lm_builder.ngram.refit.budget.estimation import estimate_within_budget
 from lm_builder.ngram.refit.budget.growing import grow
+from lm_builder.ngram.refit.budget.limits import Wanted
 from lm_builder.ngram.refit.graph import model_of
 from lm_builder.ngram.refit.mix import mix
 from lm_builder.ngram.refit.prune.rounds import prune
@@ -68,12 +70,17 @@ def test_the_budget_is_met_exactly_and_contexts_sum_to_one(folder, sentences, de
 
 
 @pytest.mark.parametrize("prior_weights", [[1.0], [1.0, 0.3]])
-def test_fitting_follows_the_likelihood_of_the_scorer(monkeypatch, prior_weights):
+@pytest.mark.parametrize("candidates", [500, 100_000])
+def test_fitting_follows_the_likelihood_of_the_scorer(
+    monkeypatch, tmp_path, prior_weights, candidates
+):
     texts, dev = [text_of(1, 300), text_of(4, 900)][: len(prior_weights)], text_of(2, 100)
-    evidence = Evidence(grow(TokenText.concatenate(texts), 4, 100), texts)
+    grown = finish(grow(TokenText.concatenate(texts), 4, Wanted(candidates, 0), tmp_path, texts))
+    evidence = Evidence(grown.graph(), grown.tallies())
+    assert evidence.unlisted.any() == (candidates == 500)
     weigher, random = Weigher(evidence.width, prior_weights), np.random.default_rng(0)
     batch = fitting.Batch(evidence, dev)
-    weigher.whiten(evidence.features(batch.draw(random)[0]))
+    weigher.whiten(batch.draw(random).features)
     start, direction = random.normal(0, 0.05, (2, len(weigher.weights)))
 
     def scored(weights):
@@ -82,12 +89,13 @@ def test_fitting_follows_the_likelihood_of_the_scorer(monkeypatch, prior_weights
         return model.log10_probabilities(dev).mean() * np.log(10)
 
     rise, exact = scored(start + direction / 50) - scored(start - direction / 50), scored(start)
-    assert batch.likelihood(weigher, random)[0] == pytest.approx(exact, abs=0.01)
+    assert batch.draw(random).likelihood(weigher)[0] == pytest.approx(exact, abs=0.01)
     for name in ("_STAND_INS_ALONE", "_STAND_INS_AMONG_TEXTS"):
         monkeypatch.setattr(fitting, name, 1e9)
-    mean, slopes = batch.likelihood(weigher, random)
+    mean, slopes = batch.draw(random).likelihood(weigher)
     assert mean == pytest.approx(exact, abs=1e-4)
-    assert slopes @ direction == pytest.approx(rise * 25, rel=0.03)
+    usual_slope = np.linalg.norm(slopes) * direction.std()  # This one may be nearly flat.
+    assert slopes @ direction == pytest.approx(rise * 25, rel=0.03, abs=0.01 * usual_slope)
 
 
 @pytest.mark.parametrize("dev", [None, text_of(2, 1), text_of(2, 300)])
@@ -141,11 +149,8 @@ def test_mixed_sources_beat_each_alone_and_their_concatenation(max_ngrams):
 def test_too_small_a_budget_or_memory_is_refused():
     with pytest.raises(InputError, match="32 n-grams is below the 33 units"):
         estimate_within_budget(text_of(1, 10), None, 3, 32)
-    with pytest.raises(InputError, match="raise `memory`"):
-        estimate_within_budget(text_of(1, 1000), None, 3, 100, memory=10_000)
-    sources = {"one": text_of(1, 1000), "two": text_of(2, 1000)}
-    with pytest.raises(InputError, match="raise `memory`"):
-        estimate_from_sources(sources, text_of(3, 10), 3, memory=10_000)
+    with limited_to("200M"), pytest.raises(InputError, match=r"n-grams needs 25\dM .* is 200M"):
+        estimate_within_budget(text_of(1, 1000), None, 3, 100)
 
 
 @pytest.mark.parametrize(

@@ -131,3 +131,14 @@ def test_a_text_that_cannot_be_read_leaves_nothing(tmp_path):
     with pytest.raises(InputError, match="encoding"):
         build(tmp_path / "text.txt", tmp_path / "lm")
     assert list(tmp_path.iterdir()) == [tmp_path / "text.txt"]
+
+
+def test_short_memory_lowers_the_number_of_ngrams(built, build_small, tmp_path, monkeypatch):
+    from lm_builder.ngram.refit.budget import limits
+
+    monkeypatch.setattr(limits, "_CANDIDATES_OF_A_SMALL_BUDGET", 0)
+    monkeypatch.setattr(limits, "_BYTES_PER_CANDIDATE", 1 << 20)
+    best = build_small(tmp_path / "lm", size="6K", memory="4G").best_row
+    assert best.ngrams == 1100 < built[1].best_row.ngrams
+    assert best.lm_bytes <= 6144
+    assert run(tmp_path / "lm" / "recipe.yaml", tmp_path / "again").rows[0].ngrams == 1100

@@ -1,5 +1,6 @@
 import math
 from collections import defaultdict
+from dataclasses import replace
 from itertools import pairwise, product
 
 import numpy as np
@@ -132,6 +133,29 @@ def test_a_loop_is_left_even_if_the_bonus_pays_for_it(scorer):
 
     weights = weights_from({"letter_bonus": 5})
     assert search(scorer, weights, heard) == (" a ház", True)
+
+
+def test_a_high_weight_does_not_let_long_words_crowd_the_speech_out_of_the_beam(scorer):
+    """The bonus all but pays for the longer text, which a whole LM weight a letter would favour."""
+    said, longer = " a", " a gyerekek a kertben"
+    gains = [scorer.extended(Written(), text.encode()).score for text in (said, longer)]
+    letters = gains[1].letters - gains[0].letters
+    cost = 2 * (gains[0].mixed(NO_MODEL) - gains[1].mixed(NO_MODEL))
+    weights = weights_from({"lm_weight": 2, "letter_bonus": cost / letters - 1})
+    heard = in_turn({said: 0.6, longer: 0.4})
+    assert search(scorer, weights, heard, 1)[0] == said
+    generous = replace(weights, letter_bonus=weights.letter_bonus + 0.8)
+    assert search(scorer, generous, heard, 1)[0] == longer
+
+
+def test_a_weight_given_for_a_model_that_was_tuned_off_keeps_the_second_pass():
+    saved = replace(NO_MODEL, second_pass_weight=0.7)
+    assert weights_from({"lm_weight": 0.6}, saved).as_json() == {
+        "lm_weight": 0.6,
+        "insertion_penalty": 0,
+        "letter_bonus": 0.6,
+        "second_pass_weight": 0.7,
+    }
 
 
 def test_a_loop_that_varies_is_a_failure_too(scorer):

@@ -5,23 +5,18 @@ from collections import Counter
 import morfessor
 import numpy as np
 import pytest
+from morfessor.baseline import ConstrNode
 
+from segmentation.methods.morfessor.baseline import proposals, splitting
 from segmentation.methods.morfessor.baseline.compiled_engine import CompiledEngine
-from segmentation.methods.morfessor.baseline.engine import WordList
+from segmentation.methods.morfessor.baseline.engine import CountedWords
 from segmentation.methods.morfessor.batch import WordBatch
 from segmentation.segmenter import morphs_at
 
 
-class ExactTies(morfessor.BaselineModel):
-    """In the package, rounding in running sums decides between equally good splits."""
-
-    def get_cost(self):
-        return round(super().get_cost(), 5)
-
-
 def compiled_engine(counts, weight, annotations=None):
     batch = WordBatch.of(list(counts), None)
-    words = WordList(batch, np.array(list(counts.values())), "", annotations or {})
+    words = CountedWords(batch, np.array(list(counts.values())), "", annotations or {})
     engine = CompiledEngine(words, seed=3)
     engine.corpus_weight = weight
     return engine
@@ -51,26 +46,82 @@ def sample(hungarian):
     return {word: hungarian[word] for word in sorted(hungarian)[1000:1400]}
 
 
-@pytest.mark.parametrize(("weight", "annotated"), [(0.2, False), (1.0, False), (0.5, True)])
-def test_each_step_is_the_packages_step(sample, weight, annotated):
-    words = list(sample)
-    counts = dict.fromkeys(sample, 1) if annotated else sample
+class SameTrees:
+    """The package's model with the splits of our engine, to price the next step."""
+
+    def __init__(self, engine, annotations):
+        table, text = engine._model.table, "".join(engine.words.batch.words)
+        nodes = table.nodes[: table.filled[0]]
+        self.strings = [text[start : start + size] for start, size in nodes[["start", "size"]]]
+        self.splits = dict(zip(self.strings, nodes["size"][nodes["left"]].tolist(), strict=True))
+        self.model = morfessor.BaselineModel(corpusweight=engine.corpus_weight)
+        counts = dict(zip(engine.words.batch.words, engine.words.counts.tolist(), strict=True))
+        self.model.load_data((count, word) for word, count in counts.items())
+        if annotations:
+            self.model.set_annotations(
+                {
+                    word: [morphs_at(word, cuts) for cuts in each]
+                    for word, each in annotations.items()
+                }
+            )
+            self.model._epoch_update(0)
+        for word, count in counts.items():
+            self.model._modify_construction_count(word, -count)
+        for word, count in counts.items():
+            self.add(word, count)
+
+    def add(self, string, count):
+        pending = [string]
+        while pending:
+            piece = pending.pop()
+            if (split := self.splits[piece]) and piece not in self.model._analyses:
+                self.model._analyses[piece] = ConstrNode(0, 0, split)
+                pending += [piece[:split], piece[split:]]
+        self.model._modify_construction_count(string, count)
+
+    def costs(self, string):
+        """The cost with the string whole, and with each cut, as the package's step tries them."""
+        count, costs = self.model._remove(string)[1], []
+        for cut in range(len(string)):
+            halves = list(filter(None, [string[:cut], string[cut:]]))
+            for half in halves:
+                self.model._modify_construction_count(half, count)
+            costs.append(self.model.get_cost())
+            for half in halves:
+                self.model._modify_construction_count(half, -count)
+        self.add(string, count)
+        return costs
+
+
+@pytest.mark.parametrize(
+    ("weight", "dampened", "annotated"),
+    [(0.2, False, False), (1.0, True, False), (0.1, True, False), (0.5, True, True)],
+)
+def test_each_proposal_is_as_cheap_as_the_packages_step(hungarian, weight, dampened, annotated):
+    words = sorted(hungarian)[::3]
+    counts = {word: 1 if dampened else hungarian[word] for word in words}
     long_words = [word for word in words if len(word) > 6][::10] if annotated else []
     annotations = {word: [(2, 4), (len(word) - 2,)] for word in long_words}
     engine = compiled_engine(counts, weight, annotations)
-    model = ExactTies(corpusweight=weight)
-    model.load_data((count, word) for word, count in counts.items())
-    if annotated:
-        model.set_annotations(
-            {word: [morphs_at(word, cuts) for cuts in annotations[word]] for word in annotations}
-        )
-    orders = np.random.default_rng(3)
-    for epoch in range(2):
-        model._epoch_update(epoch)
-        for number in orders.permutation(len(words)):
-            model._recursive_optimize(words[number])
-        assert engine.run_epoch() == pytest.approx(model.get_cost(), abs=1e-3)
-        assert analyses(engine) == [model.segment(word) for word in words]
+    cost = engine.run_epoch()
+    package = SameTrees(engine, annotations)
+    assert cost == pytest.approx(package.model.get_cost(), abs=1e-3)
+    splits, nodes = np.empty(len(package.strings), np.int8), engine._model.table.nodes
+    numbers, tickets = np.arange(len(splits), dtype=np.uint32), np.zeros(1, np.int64)
+    splitting.set_prices(engine._model)
+    proposals.propose(engine._model, proposals.new_notes(), numbers, splits, tickets)
+    losses, gains = [], []
+    for string, split, uses in zip(package.strings, splits, nodes["count"], strict=False):
+        if uses:
+            costs, present = package.costs(string), package.splits[string]
+            losses.append(
+                (costs[present if split == splitting.KEEP else split] - min(costs)) / uses
+            )
+            gains.append((costs[present] - min(costs)) / uses)
+    # Our prices of atoms and tokens stand still while a string is priced, so a near tie may tip.
+    assert np.mean(np.array(gains) > 1e-4) > 0.05
+    assert np.mean(np.array(losses) > 1e-4) < 0.01
+    assert sum(losses) < 0.01 * sum(gains)
 
 
 def test_cost_is_the_packages_with_counts_beyond_the_log_table(sample):
@@ -85,10 +136,10 @@ def test_cost_stays_true_while_the_table_is_rebuilt():
     generator = random.Random(0)
     counts = {"".join(generator.choices("abcdefgh", k=40)): 1 for _ in range(130)}
     engine = compiled_engine(counts, 0.01)
-    slots = len(engine._model.tags)
+    slots = len(engine._model.table.slots)
     engine.converge()
     cost = engine.run_epoch()
-    assert len(engine._model.tags) > slots
+    assert len(engine._model.table.slots) > slots
     model = package_model_of([(1, morphs) for morphs in analyses(engine)], 0.01)
     assert cost == pytest.approx(model.get_cost(), rel=1e-12)
 

@@ -1,5 +1,6 @@
 import logging
 import random
+import threading
 
 import pytest
 from hypothesis import given
@@ -8,6 +9,7 @@ from hypothesis import strategies as st
 from corpora.support.errors import InputError
 from corpora.support.settings import parse_settings
 from segmentation.graphemes import Graphemes
+from segmentation.methods.morfessor.baseline import proposals
 from segmentation.methods.morfessor.settings import MorfessorSettings
 
 WORDS = st.text("aszcy-+é\u0301ಕ\u0ccd\u0cbf\u200c👩", min_size=1, max_size=9)
@@ -23,11 +25,31 @@ def test_a_higher_corpus_weight_gives_more_morphs(hungarian, train, morphs):
     assert 2 * small < middle < large / 2
 
 
-def test_only_the_seed_changes_the_result(hungarian, train, morphs, monkeypatch):
+def test_only_the_seed_changes_the_result(hungarian, train, morphs):
     first = morphs(train(hungarian, run_seed=1), hungarian)
-    monkeypatch.setenv("LM_BUILDER_THREADS", "7")
     assert morphs(train(hungarian, run_seed=2, seed=1), hungarian) == first
     assert morphs(train(hungarian, run_seed=2), hungarian) != first
+
+
+def test_any_number_of_threads_gives_the_same_model(hungarian, train, monkeypatch):
+    generator, words = random.Random(0), list(hungarian)
+    counts = {"".join(generator.sample(words, 2)): 1 for _ in range(60_000)}
+    propose, threads, listings = proposals.propose, set(), set()
+
+    def noting_the_thread(*arguments):
+        threads.add(threading.current_thread())
+        propose(*arguments)
+
+    monkeypatch.setattr(proposals, "propose", noting_the_thread)
+    for count in ("1", "2", "7"):
+        monkeypatch.setenv("LM_BUILDER_THREADS", count)
+        listings.add(train(counts).segmentation)
+    assert len(threads) > 1
+    assert len(listings) == 1
+
+
+def test_a_doubled_stem_is_spelled_once(train, morphs):
+    assert morphs(train({"kupukupu": 1, "rumah": 1}), ["kupukupu"]) == [["kupu", "kupu"]]
 
 
 @pytest.mark.parametrize("size", [80, 300, 1500, 3000])

@@ -1,17 +1,26 @@
 """Kernels for inner loops that hand many arrays from one small function to the next."""
 
+from contextlib import suppress
 from functools import cache
+from typing import Any
 
 import numba
 
-from corpora.support.compiled import Function, kernel
+from corpora.support.kernels.compiled import Function, kernel
 
 _LEAN_OPTIONS = {"_nrt": False, "forceinline": True, "no_cfunc_wrapper": True}
 
 
 def lean_kernel(function: Function) -> Function:
     """A kernel that allocates nothing, so it counts no references: three times as fast here."""
-    return kernel(function, **_known_options())
+    compiled = kernel(function, **_known_options())
+    stored: Any = getattr(compiled, "_cache", None)
+    if "_nrt" in _known_options():
+        # Before it loads a kernel, Numba imports all that it could compile with, which takes
+        # a tenth of a second or more. A lean kernel needs none of it.
+        with suppress(AttributeError):
+            stored.load_overload = stored._guard_against_spurious_io_errors()(stored._load_overload)
+    return compiled
 
 
 @cache

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator
+from contextvars import copy_context
 from typing import TypeVar
 
 Item = TypeVar("Item")
@@ -22,8 +23,13 @@ def one_ahead(items: Iterator[Item]) -> Iterator[Item]:
     """Make the next item in a thread while the caller works on this one."""
     from concurrent.futures import ThreadPoolExecutor
 
+    context = copy_context()
+
+    def make() -> Item | None:
+        return context.run(lambda: next(items, None))
+
     with ThreadPoolExecutor(1) as pool:
-        coming = pool.submit(next, items, None)
+        coming = pool.submit(make)
         while (item := coming.result()) is not None:
-            coming = pool.submit(next, items, None)
+            coming = pool.submit(make)
             yield item

@@ -1,0 +1,1 @@
+"""Sharing work out: among threads, and in shards among processes."""

@@ -1,0 +1,1 @@
+"""Compiling hot loops with Numba, and the small functions that they share."""

@@ -1,0 +1,1 @@
+"""The memory limit, and data that lies on disk to keep within it."""
