@@ -82,7 +82,7 @@ def build(folder, train, task, network):
     language = "kn" if task == "kannada" else "ess"
     units = "graphemes" if task == "graphemes" else "characters"
     start = time.process_time()
-    neural = {"forms": FORMS, "units": units, "network": network}
+    neural = {"forms": FORMS, "epochs": 3, "units": units, "network": network}
     train_segmenter("hybrid", language=language, grammar=table, neural=neural, output=folder)
     print(f"{network}: built in {(time.process_time() - start) / 60:.1f} CPU-minutes")
 

@@ -10,11 +10,14 @@ from corpora.corpus import read_corpus
 from segmentation.analyzer.build import load_analyzer
 from segmentation.analyzer.text.forms import CASED
 
+REPEATS = 4
+"""A repeated text shows what a word costs once it has been seen."""
+
 
 def seconds_of(analyzer, words):
-    start = time.perf_counter()
+    start = time.process_time()
     analyzer.analyze(words)
-    return time.perf_counter() - start
+    return time.process_time() - start
 
 
 def main():
@@ -28,16 +31,18 @@ def main():
     ]
     with tempfile.TemporaryDirectory() as scratch:
         running, binary, output = (Path(scratch, name) for name in ("text", "kannada.bin", "out"))
-        running.write_text("".join(" ".join(words) + "\n" for words in text), encoding="utf-8")
+        lines = "".join(" ".join(words) + "\n" for words in text)
         measure(["lt-comp", "lr", analyzer.grammar.path, binary])
-        for name, command in (
-            ("`lm-builder analyzer analyze`", [*LM_BUILDER, "analyzer", "analyze", "kannada"]),
-            ("`lt-proc`", ["lt-proc", binary]),
-        ):
-            run = best_of(2, command, stdin=running, stdout=output)
-            rows.append((f"{name}, running text", tokens, run.seconds))
+        for times, kind in ((1, "running text"), (REPEATS, f"that text {REPEATS} times over")):
+            running.write_text(lines * times, encoding="utf-8")
+            for name, command in (
+                ("`lm-builder analyzer analyze`", [*LM_BUILDER, "analyzer", "analyze", "kannada"]),
+                ("`lt-proc`", ["lt-proc", binary]),
+            ):
+                run = best_of(2, command, stdin=running, stdout=output)
+                rows.append((f"{name}, {kind}", tokens * times, run.cpu_seconds))
     print_table(
-        ["look-up", "words", "seconds", "words a second"],
+        ["look-up", "words", "CPU s", "words a second"],
         [
             (name, f"{n:,}", f"{seconds:.2f}", f"{round(n / seconds, -3):,.0f}")
             for name, n, seconds in rows

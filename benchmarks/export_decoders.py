@@ -15,8 +15,9 @@ import numpy as np
 from harness import LM_BUILDER, data_folder, measure, print_table
 from peer_decoders import Flashlight, ctc_beam_decoder, sherpa_onnx_results
 
+from corpora.support.memory.limit import RUNTIME_BYTES
 from lm_builder import Decoder, ExportOptions, Weights, export_model, load_model, read_tokens
-from lm_builder.export.kaldi.memory import graph_memory
+from lm_builder.export.memory import graph_bytes
 from lm_builder.export.units.lexicon import build_lexicon
 from lm_builder.export.units.unit_model import UnitModel
 
@@ -68,8 +69,12 @@ def compare(name, folder, tokens, utterances, wer):
     model = load_model(path)
     units, ours = UnitModel(model), Decoder(model, tokens)
     rates = {"`decode`": wer(ours.best(frames, Weights(LM_WEIGHT)) for frames in utterances)}
-    costs = {"G": export_graph(path, (), folder / f"{name}-G", graph_memory(units.ngram, None))}
-    stated = graph_memory(units.ngram, build_lexicon(units, units.speller(tokens)))
+    costs = {
+        "G": export_graph(
+            path, (), folder / f"{name}-G", RUNTIME_BYTES + graph_bytes(units.ngram, None)
+        )
+    }
+    stated = RUNTIME_BYTES + graph_bytes(units.ngram, build_lexicon(units, units.speller(tokens)))
     # The order of the columns does not depend on the model, so one model tries them all.
     for first, columns in [*column_orders(tokens).items()][: 3 if name == "bpe-tag" else 1]:
         listed, lang = folder / "tokens.json", folder / f"{name}-{first}"

@@ -1,75 +1,78 @@
-"""Morfessor's memory and time on 70,000 and 700,000 Finnish word types. Needs `wordfreq`.
+"""Morfessor's time and memory on long word lists, and how fast it cuts. Needs `wordfreq`.
 
-python benchmarks/morfessor_scale.py
+    python benchmarks/morfessor_scale.py [TEXT]
+
+The lists are 70,000 and 700,000 Finnish words, and the million commonest of TEXT, such as the
+`30M.txt` of `large_texts.py`.
 """
 
-import random
+import sys
 import tempfile
 import time
+from collections import Counter
 from pathlib import Path
 
-import numpy as np
 import wordfreq
 from harness import LM_BUILDER, measure, print_table
 
 from corpora.normalize import Normalizer
-from segmentation.graphemes import Graphemes
-from segmentation.methods.morfessor.baseline.compiled_engine import CompiledEngine
-from segmentation.methods.morfessor.baseline.engine import WordList
-from segmentation.methods.morfessor.batch import WordBatch
+from corpora.word_list import WordList
+from lm_builder import load_segmenter
 
-LARGE, SMALL = 700_000, 70_000
-
-
-class TimedEngine(CompiledEngine):
-    epochs, seconds = 0, 0.0
-
-    def run_epoch(self):
-        start = time.perf_counter()
-        cost = super().run_epoch()
-        self.seconds += time.perf_counter() - start
-        self.epochs += 1
-        return cost
+FINNISH_SIZES = 70_000, 700_000
+TEXT_SIZE = 1_000_000
 
 
-def train(words):
-    batch = WordBatch.of(words, Graphemes("fi"))
-    engine = TimedEngine(WordList(batch, np.ones(len(words), np.int64), "-"), seed=0)
-    engine.converge()
-    return engine
-
-
-def row(name, words, scratch):
+def train(words, language, scratch):
     listing = scratch / "words.txt"
     listing.write_text("".join(f"1 {word}\n" for word in words), "utf-8")
-    options = ["--format", "counts", "--language", "fi", "-o", scratch / "segmenter"]
-    process = measure([*LM_BUILDER, "segmenter", "train", "morfessor", listing, *options])
-    engine = train(words)
+    options = ["--format", "counts", "--language", language, "-o", scratch / "segmenter"]
+    return measure([*LM_BUILDER, "segmenter", "train", "morfessor", listing, *options])
+
+
+def cutting_seconds(words, folder):
+    """Wall and CPU time, for blocks as the pipeline cuts them."""
+    method = load_segmenter(folder).segmenter.segmenter
+    method.cut_mask(words[:1])
+    wall, cpu = time.perf_counter(), time.process_time()
+    for block in WordList.of(words).blocks():
+        method.cut_mask(words[block])
+    return time.perf_counter() - wall, time.process_time() - cpu
+
+
+def row(name, words, language, scratch):
+    process = train(words, language, scratch)
     return [
         f"{len(words):,} {name}",
         f"{sum(map(len, words)) / len(words):.1f}",
-        engine.epochs,
-        f"{1e6 * engine.seconds / engine.epochs / len(words):.2f}",
         f"{process.seconds:.1f}",
+        f"{process.cpu_seconds:.1f}",
         f"{process.peak_megabytes:.0f}",
+        *(f"{len(words) / each:,.0f}" for each in cutting_seconds(words, scratch / "segmenter")),
     ]
 
 
-def main():
+def word_lists(texts):
     listed = "\n".join(wordfreq.iter_wordlist("fi", "large"))
-    words = list(dict.fromkeys(Normalizer(language="fi").words(listed)))[:LARGE]
-    train(words[:100])  # Compiles, or loads what was compiled.
-    samples = [
-        ("commonest", words[:SMALL]),
-        ("at random", random.Random(0).sample(words, SMALL)),
-        ("commonest", words),
-    ]
+    finnish = list(dict.fromkeys(Normalizer(language="fi").words(listed)))
+    for size in FINNISH_SIZES:
+        yield "Finnish", finnish[:size], "fi"
+    for path in texts:
+        counts = Counter()
+        with path.open(encoding="utf-8") as text:
+            while lines := text.readlines(1 << 22):
+                counts.update("".join(lines).split())
+        yield f"of {path.name}", [word for word, _ in counts.most_common(TEXT_SIZE)], "hu"
+
+
+def main(texts):
     with tempfile.TemporaryDirectory() as scratch:
+        train(["házak", "házban"], "hu", Path(scratch))  # Compiles the kernels.
         print_table(
-            ["types", "letters a type", "epochs", "µs a type and epoch", "process s", "peak MB"],
-            [row(name, sample, Path(scratch)) for name, sample in samples],
+            ["types", "letters", "wall s", "CPU s", "peak MB", "cut a second", "a CPU second"],
+            (row(*words, Path(scratch)) for words in word_lists(texts)),
         )
 
 
 if __name__ == "__main__":
-    main()
+    main(list(map(Path, sys.argv[1:])))

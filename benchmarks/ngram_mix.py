@@ -11,12 +11,14 @@ from harness import print_table
 from unit_texts import word_perplexity, write_units
 
 from corpora.tokens import TokenText
+from lm_builder.models.language_model import TrainingUnits
 from lm_builder.ngram.estimate.kneser_ney import estimate
-from lm_builder.ngram.estimate.sources import estimate_from_sources
 from lm_builder.ngram.formats.unit_text import read_units
 from lm_builder.ngram.refit.budget.estimation import estimate_within_budget
 from lm_builder.ngram.refit.mix import fit_weights, mix
 from lm_builder.ngram.refit.prune.rounds import prune
+from lm_builder.ngram.settings import NgramSettings
+from segmentation.units.marking import Marking
 
 ORDER = 4
 BUDGET = 400_000
@@ -49,7 +51,9 @@ def main(folder):
     row("hu-nerkor, `max_ngrams`", lambda: estimate_within_budget(near, dev, ORDER, BUDGET))
     row("concatenated, `max_ngrams`", lambda: estimate_within_budget(both, dev, ORDER, BUDGET))
     sources = {"hu-nerkor": near, "hu-novels": far}
-    row("`sources`, `max_ngrams`", lambda: estimate_from_sources(sources, dev, ORDER, (), BUDGET))
+    units = TrainingUnits(both, dev, Marking("sentencepiece"), 0, sources)
+    settings = NgramSettings(order=ORDER, max_ngrams=BUDGET)
+    row("`sources`, `max_ngrams`", lambda: settings.train(units, {}))
     print_table(["model", "n-grams", "word perplexity", "CPU s"], rows)
 
 

@@ -2,7 +2,7 @@
 
     python benchmarks/ngram_speed.py WORK_FOLDER
 
-The text is hu-novels in 8,000 BPE units. The folder needs 4 GB.
+The text is hu-novels in 8,000 BPE units. This takes four minutes, and the folder needs 4 GB.
 """
 
 import io
@@ -92,7 +92,8 @@ def main(folder):
     fresh_run([*train, test, "-o"], arpa)  # These two fill the compile cache.
     measure([*ppl, arpa, test])
 
-    ours = fresh_run([*train, folder / "train.txt", "-o"], arpa)
+    runs = [fresh_run([*train, folder / "train.txt", "-o"], arpa) for _ in range(3)]
+    ours = min(runs, key=lambda run: run.seconds)
     scored, queried = measure([*ppl, arpa, test]), measure(["query", "-v", "summary", arpa], test)
     peers = lmplz_runs(folder)
     foreign = measure([*ppl, folder / "lmplz.arpa", test])
@@ -106,10 +107,9 @@ def main(folder):
 
     best = min(run.seconds for run in peers.values())
     size = [size for size, run in peers.items() if run.seconds <= 1.1 * best][-1]
-    print(
-        f"\nAgainst lmplz -S {size}: {ours.seconds / peers[size].seconds:.2f} of the time,", end=" "
-    )
-    print(f"{ours.peak_megabytes / peers[size].peak_megabytes:.2f} of the memory")
+    print(f"\nAgainst the fastest lmplz: {ours.seconds / best:.2f} of the time")
+    memory = ours.peak_megabytes / peers[size].peak_megabytes
+    print(f"Against lmplz -S {size}, the smallest within 10% of that: {memory:.2f} of the memory")
     print(f"Against query: {scored.seconds / queried.seconds:.2f} of the time")
     expected = float(re.search(r"excluding OOVs:\s*(\S+)", queried.output)[1])
     print(f"Perplexity {json.loads(scored.output)['unit_perplexity']:.5f}; query: {expected:.5f}")

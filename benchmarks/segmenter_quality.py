@@ -67,7 +67,7 @@ def train(method, name, folder):
         settings = {**settings, "annotations": gold_file(name, "train")}
     words = TrainingWords(counts, Graphemes(), NORMALIZER, checkpoints=folder / "checkpoints")
     start = time.process_time()
-    trained, _ = TrainedSegmenter.train(SEGMENTERS.parse(settings), words)
+    trained = TrainedSegmenter.train(SEGMENTERS.parse(settings), words)
     write_json(folder / "cost.json", (time.process_time() - start) / 60)
     trained.save(folder / "segmenter")
 
