@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from corpora.tokens import Ids, offsets_of, run_positions
+from corpora.tokens import Ids, lengths_of, offsets_of, run_positions
 
 _SLICE_IDS = 1 << 16
 
@@ -24,7 +24,7 @@ class Joiner:
     def extend(self, strings: Iterable[str]) -> None:
         """Give the next ids to these strings."""
         encoded = [string.encode() for string in strings]
-        parts = (np.fromiter(map(len, encoded), np.int64, len(encoded)) + 7) >> 3
+        parts = (lengths_of(encoded) + 7) >> 3
         self._offsets.frombytes((offsets_of(parts)[1:] + self._offsets[-1]).tobytes())
         widths = (parts * 8).tolist()
         self._padded += b"".join(map(bytes.ljust, encoded, widths, [b"\0"] * len(encoded)))

@@ -4,20 +4,17 @@ from hashlib import blake2b
 from itertools import compress, pairwise
 
 import numpy as np
-from numpy.typing import NDArray
 
 from corpora.interning import Hashes, scramble
 from corpora.support.errors import InputError
 from corpora.support.memory.disk_arrays import array_blocks
-from corpora.tokens import TokenText, offsets_of
+from corpora.tokens import Mask, TokenText, offsets_of
 
 MIN_DISTINCT_SENTENCES = 3
 _USUAL_SHARE, _LARGEST_SHARE = 0.05, 0.1
 _FLOOR, _CAP = 100, 10_000
 _STRETCHES = 64
 _CACHED_TOKENS = 1 << 16
-
-Mask = NDArray[np.bool_]
 
 
 def hold_out(
@@ -51,9 +48,8 @@ def held_out_sentences(hashes: Hashes, dev: bool, test: bool, seed: int) -> tupl
     size = _held_out_size(len(copies))
     # A sentence so common that it would swamp a held-out part is taken last.
     order = np.argsort(copies > np.median(copies) * (1 + size * _USUAL_SHARE), kind="stable")
-    return among(hashes, kinds[order[size : 2 * size]]) & dev, among(
-        hashes, kinds[order[:size]]
-    ) & test
+    for_test, for_dev = kinds[order[:size]], kinds[order[size : 2 * size]]
+    return among(hashes, for_dev) & dev, among(hashes, for_test) & test
 
 
 def among(hashes: Hashes, few: Hashes) -> Mask:

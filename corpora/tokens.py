@@ -1,7 +1,7 @@
 """Sentences as integer arrays: the form in which text passes between steps."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence, Sized
 from dataclasses import dataclass, field
 from itertools import chain, count, pairwise
 from pathlib import Path
@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from corpora.reserved import RESERVED, UNKNOWN_ID
+from corpora.reserved import RESERVED, SENTENCE_END_ID, UNKNOWN_ID
 from corpora.support.files import read_json, write_json
 from corpora.support.memory.disk_arrays import Column, array_blocks, map_array, release, save_array
 from corpora.word_list import WordList
@@ -18,8 +18,14 @@ from corpora.word_list import WordList
 Ids = NDArray[np.int32]
 Offsets = NDArray[np.int64]
 Floats = NDArray[np.float64]
+Mask = NDArray[np.bool_]
 
 _BLOCK_TOKENS = 1 << 20
+
+
+def lengths_of(items: Sequence[Sized]) -> Offsets:
+    """The length of each word, or of each list."""
+    return np.fromiter(map(len, items), np.int64, len(items))
 
 
 def offsets_of(lengths: "NDArray[np.integer] | Sequence[int]") -> Offsets:
@@ -139,6 +145,12 @@ class TokenText:
             np.add.at(counts, ids, 1)
         return counts
 
+    def predicted_counts(self) -> NDArray[np.int64]:
+        """`counts`, with a `</s>` for each sentence."""
+        counts = self.counts()
+        counts[SENTENCE_END_ID] = len(self)
+        return counts
+
     def type_counts(self) -> dict[str, int]:
         """The count of every token that occurs, reserved ones left out."""
         pairs = zip(self.vocabulary, self.counts().tolist(), strict=True)
@@ -163,7 +175,9 @@ class TokenText:
         """The text over a list of the tokens that it holds, and the old id of each of them."""
         is_used = self.counts() > 0
         is_used[: len(RESERVED)] = True
-        used, new_ids = np.flatnonzero(is_used), np.cumsum(is_used, dtype=np.int32) - np.int32(1)
+        if len(used := np.flatnonzero(is_used)) == len(is_used):
+            return self, used
+        new_ids = np.cumsum(is_used, dtype=np.int32) - np.int32(1)
         return self.renumbered(list(WordList.of(self.vocabulary).take(used)), new_ids), used
 
     def select(self, sentences: "NDArray[np.integer] | NDArray[np.bool_]") -> "TokenText":

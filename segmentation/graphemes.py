@@ -8,9 +8,7 @@ import regex
 from numpy.typing import NDArray
 
 from corpora.inspection.characters import code_points
-from corpora.tokens import Ids, Offsets, offsets_of, run_positions
-
-Flags = NDArray[np.bool_]
+from corpora.tokens import Ids, Mask, Offsets, lengths_of, offsets_of, run_positions
 
 LETTERS_OF_SEVERAL_CHARACTERS = {
     ("hu", "hun"): "cs dz dzs gy ly ny sz ty zs",
@@ -61,12 +59,12 @@ class Graphemes:
         """The character offsets inside a word at which a cut is allowed."""
         return tuple(accumulate(map(len, self.split(word))))[:-1]
 
-    def starts(self, words: Sequence[str]) -> Flags:
+    def starts(self, words: Sequence[str]) -> Mask:
         """For each character of `"".join(words)`, whether a grapheme starts there."""
-        lengths = np.fromiter(map(len, words), np.int64, len(words))
+        lengths = lengths_of(words)
         return self.starts_in(code_points("".join(words)), offsets_of(lengths))
 
-    def starts_in(self, codes: Ids, offsets: Offsets) -> Flags:
+    def starts_in(self, codes: Ids, offsets: Offsets) -> Mask:
         """The same, for word `i` as `codes[offsets[i]:offsets[i + 1]]`."""
         bits = self._bits_of(codes)
         starts = np.append(bits & _JOINS == 0, True)
@@ -102,7 +100,7 @@ class Graphemes:
         is_plain = _IS_MARK(character) and not ties and character not in "".join(self.letters)
         return bits | (_JOINS if is_plain else _SPECIAL)
 
-    def _join_plain_letters(self, codes: Ids, offsets: Offsets, starts: Flags) -> Offsets:
+    def _join_plain_letters(self, codes: Ids, offsets: Offsets, starts: Mask) -> Offsets:
         """Clear `starts` inside each letter. Gives the places where two cross, as in `szs`."""
         if not self._plain_letters:
             return np.empty(0, np.int64)
@@ -122,10 +120,10 @@ class Graphemes:
         reached = np.maximum.accumulate(ends)[:-1]
         return places[1:][(places[1:] < reached) & (ends[1:] > reached)]
 
-    def _cluster_starts(self, codes: Ids, offsets: Offsets) -> Flags:
+    def _cluster_starts(self, codes: Ids, offsets: Offsets) -> Mask:
         # No cluster goes on over a NUL.
         text = str(np.insert(codes, offsets[1:-1], 0).data, "utf-32-le", "surrogatepass")
         clusters = self._clusters(text)
         starts = np.zeros(len(text), np.bool_)
-        starts[offsets_of(np.fromiter(map(len, clusters), np.int64, len(clusters)))[:-1]] = True
+        starts[offsets_of(lengths_of(clusters))[:-1]] = True
         return np.delete(starts, offsets[1:-1] + np.arange(len(offsets) - 2))

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import chain, islice
+from itertools import chain
 from pathlib import Path
 from typing import Annotated, ClassVar
 
@@ -12,10 +12,11 @@ from numpy.typing import NDArray
 from pydantic import Field, PositiveInt
 
 from corpora.normalize import Normalizer
+from corpora.splits import sample_of
 from corpora.support.memory.limit import check_memory
 from corpora.support.settings import Settings
 from corpora.support.training.settings import TrainingSettings
-from corpora.tokens import TokenText, offsets_of
+from corpora.tokens import TokenText, lengths_of, offsets_of
 from segmentation.graphemes import Graphemes
 from segmentation.units.marking import Style
 from segmentation.word_types import WordTypes
@@ -23,7 +24,6 @@ from segmentation.word_types import WordTypes
 LEARNED_WORD_TYPES = 1_000_000
 """The rarer words of a larger text are only cut. They would cost much and teach little."""
 _LEARNED_RUNNING_WORDS = 10_000_000
-_STRETCH_WORDS = 1 << 16
 _BATCH_WORDS = 1 << 14
 """A network's hypotheses take kilobytes a word."""
 _NETWORK_BYTES = 500 << 20
@@ -77,8 +77,8 @@ class Segmenter(ABC):
         """
         batches = (words[at : at + _BATCH_WORDS] for at in range(0, len(words), _BATCH_WORDS))
         cuts = list(chain.from_iterable(map(self.cuts, batches)))
-        offsets = offsets_of(np.fromiter(map(len, words), np.int64, len(words)))
-        starts = np.repeat(offsets[:-1], np.fromiter(map(len, cuts), np.int64, len(cuts)))
+        offsets = offsets_of(lengths_of(words))
+        starts = np.repeat(offsets[:-1], lengths_of(cuts))
         mask = np.zeros(offsets[-1], np.bool_)
         mask[starts + np.fromiter(chain.from_iterable(cuts), np.int64, len(starts))] = True
         return mask
@@ -156,11 +156,7 @@ class SegmenterSettings(Settings, ABC):
             f"training a {self.type} segmenter on {len(types):,} distinct words",
             "limit it with `vocab_size`" if learned > LEARNED_WORD_TYPES else "",
         )
-        if text is not None and len(text.ids) > _LEARNED_RUNNING_WORDS:
-            step = -(-len(text.ids) // _LEARNED_RUNNING_WORDS)
-            stretches = islice(text.blocks(_STRETCH_WORDS), 0, None, step)
-            text = TokenText.of_blocks(text.vocabulary, stretches)
-        return types.commonest(learned), text
+        return types.commonest(learned), text and sample_of(text, _LEARNED_RUNNING_WORDS)
 
     @abstractmethod
     def train(self, words: TrainingWords) -> Segmenter:

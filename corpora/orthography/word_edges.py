@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from corpora.inspection.characters import code_points
 from corpora.orthography.rules import WordMarks
 from corpora.reserved import UNKNOWN
+from corpora.tokens import Mask
 
 ZWNJ, ZWJ = "\u200c", "\u200d"
 _ZERO_WIDTH_SPACE, _MALAYALAM_VIRAMA = "\u200b", "\u0d4d"
@@ -23,7 +24,6 @@ _NOT_MET, _LETTER, _SEPARATOR, _MARK, _JOINER, _LINE_END = range(6)
 
 Codes = NDArray[np.int32]
 Roles = NDArray[np.uint8]
-Mask = NDArray[np.bool_]
 
 
 class WordEdges:

@@ -77,6 +77,19 @@ def unfinished(path: Path) -> Iterator[Path]:
         _unfinished.discard(path)
 
 
+@contextmanager
+def claimed(folder: Path, lock: Path) -> Iterator[Path]:
+    """An empty, `unfinished` folder. Another process that names the same lock waits for this."""
+    from filelock import FileLock
+
+    lock.parent.mkdir(parents=True, exist_ok=True)
+    # The system frees the lock of a killed process, and the next holder clears what it left.
+    with FileLock(lock), unfinished(folder):
+        remove(folder)
+        folder.mkdir()
+        yield folder
+
+
 def remove_unfinished() -> None:
     """Clean up for a program that must exit without unwinding."""
     for path in list(_unfinished):

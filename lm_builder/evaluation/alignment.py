@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from rapidfuzz.distance import Levenshtein
 
 from corpora.support.errors import InputError
+from corpora.tokens import lengths_of
 
 CORRECT, SUBSTITUTION, INSERTION, DELETION = "CSID"
 MAX_CELLS = 500_000_000
@@ -35,7 +36,7 @@ def align(references: Texts, hypotheses: Texts) -> list[str]:
     edits = [CORRECT * len(reference) for reference in references]
     distances = np.fromiter(map(_distance, references, hypotheses), np.int64, len(references))
     wrong = np.flatnonzero(distances)
-    rows, columns = _lengths(references)[wrong], _lengths(hypotheses)[wrong]
+    rows, columns = lengths_of(references)[wrong], lengths_of(hypotheses)[wrong]
     # Straying by one more diagonal costs 6, and sclite pays at most 4 for each of the edits.
     surplus = columns - rows
     stray = 2 * (distances[wrong] - np.abs(surplus)) // 3
@@ -77,10 +78,6 @@ def _too_long(words: int) -> InputError:
     )
 
 
-def _lengths(texts: Texts) -> _Integers:
-    return np.fromiter(map(len, texts), np.int64, len(texts))
-
-
 def _batches(rows: _Integers, widths: _Integers) -> Iterator[_Integers]:
     """Utterances of like length and width, so that little of a batch is padding."""
     if not len(rows):
@@ -97,7 +94,7 @@ def _batches(rows: _Integers, widths: _Integers) -> Iterator[_Integers]:
 
 def _align_batch(references: Texts, hypotheses: Texts, lowest: _Integers, width: int) -> list[str]:
     """Cell `[row, diagonal]` stands for `row` words said and `row + lowest + diagonal` heard."""
-    rows, columns, size = _lengths(references), _lengths(hypotheses), len(references)
+    rows, columns, size = lengths_of(references), lengths_of(hypotheses), len(references)
     height = int(rows.max())
     said = _side_by_side(references, np.zeros_like(lowest), height)
     heard = _side_by_side(hypotheses, -lowest, height + width)
@@ -125,7 +122,7 @@ def _align_batch(references: Texts, hypotheses: Texts, lowest: _Integers, width:
 
 def _side_by_side(texts: Texts, shifts: _Integers, height: int) -> _Integers:
     """The hashes of each text's words as a column, which starts in row `shift`."""
-    lengths = _lengths(texts)
+    lengths = lengths_of(texts)
     table = np.zeros((len(texts), height), np.int64)
     places = np.arange(height) - shifts[:, None]
     table[(places >= 0) & (places < lengths[:, None])] = np.fromiter(

@@ -106,15 +106,15 @@ class Model:
 
     def _scored_blocks(self, text: TokenText) -> Iterator[tuple[TokenText, SentenceScores]]:
         """Each word is cut once. A block gets its own vocabulary, as the text's may be vast."""
-        table = self.tokenizer.table(text.vocabulary, self.units) if self.tokenizer else None
-        for block in text.blocks(_BLOCK_TOKENS):
-            block, used = block.compacted() if len(block) < len(text) else (block, None)
-            if table is None or self.normalizer is None:
+        blocks = text.blocks(_BLOCK_TOKENS)
+        if self.tokenizer is None:
+            for block, _ in map(TokenText.compacted, blocks):
                 yield block, score_marked(block, self.marking, self.language_model)
-            else:
-                units = WordUnits(table if used is None else table.select(used), self.marking)
-                models = self.language_model, self.open_vocabulary
-                yield block, score_words(block, units, *models, self.normalizer)
+            return
+        table = WordUnits(self.tokenizer.table(text.vocabulary, self.units), self.marking)
+        models = self.language_model, self.open_vocabulary
+        for block, units in map(table.for_text, blocks):
+            yield block, score_words(block, units, *models, self.tokenizer.segmenter.normalizer)
 
 
 def _stretches(source: Source, layout: TextFormat, normalizer: Normalizer) -> Iterator[TokenText]:

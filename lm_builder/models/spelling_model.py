@@ -11,7 +11,7 @@ import numpy as np
 
 from corpora.inspection.characters import code_points
 from corpora.reserved import RESERVED, UNKNOWN_ID
-from corpora.tokens import Floats, TokenText, numbering, offsets_of
+from corpora.tokens import Floats, TokenText, lengths_of, numbering, offsets_of
 from corpora.word_list import WordList
 
 if TYPE_CHECKING:
@@ -37,7 +37,7 @@ def _characters_of(words: Sequence[str]) -> TokenText:
     numbers = np.zeros(sys.maxunicode + 1, np.int32)
     for character in dict.fromkeys(joined):
         numbers[ord(character)] = index[character]
-    offsets = offsets_of(np.fromiter(map(len, words), np.int64, len(words)))
+    offsets = offsets_of(lengths_of(words))
     return TokenText(list(index), numbers.take(code_points(joined)), offsets)
 
 

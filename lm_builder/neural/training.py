@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from corpora.reserved import SENTENCE_END_ID, UNKNOWN_ID
+from corpora.reserved import UNKNOWN_ID
 from corpora.support.progress import log
 from corpora.support.training.devices import choose_device
 from corpora.support.training.loop import PaddedLoss, Task, fit
@@ -38,7 +38,8 @@ def train_network(network: Network, units: TrainingUnits, settings: NeuralSettin
     curve = _fit_to(units.train, "the neural model", network, units, settings)
     if len(units.sources) < 2:
         return curve
-    name = max(units.sources, key=lambda one: _log_shares(units.sources[one]) @ _counts(units.dev))
+    in_dev = units.dev.predicted_counts()
+    name = max(units.sources, key=lambda one: _log_shares(units.sources[one]) @ in_dev)
     general = copy.deepcopy(network.state_dict())
     gently = {
         "epochs": _IN_DOMAIN_EPOCHS,
@@ -55,14 +56,8 @@ def train_network(network: Network, units: TrainingUnits, settings: NeuralSettin
     return curve
 
 
-def _counts(text: TokenText) -> Floats:
-    counts = text.counts().astype(float)
-    counts[SENTENCE_END_ID] += len(text)
-    return counts
-
-
 def _log_shares(text: TokenText) -> Floats:
-    counts = _counts(text) + 1
+    counts = text.predicted_counts() + 1
     return np.asarray(np.log(counts / counts.sum()))
 
 
@@ -76,7 +71,7 @@ def _fit_to(
     text: TokenText, name: str, network: Network, units: TrainingUnits, settings: NeuralSettings
 ) -> list[float]:
     sequences = Sequences.of(text).split(settings.context)
-    hiding = torch.from_numpy(_HIDDEN_SINGLETONS * (_counts(units.train) == 1))
+    hiding = torch.from_numpy(_HIDDEN_SINGLETONS * (units.train.predicted_counts() == 1))
     hiding = hiding.to(choose_device(settings.device), torch.float32)
 
     def loss(batch: Tensor) -> Tensor:

@@ -10,10 +10,10 @@ import numpy as np
 from corpora.cleaning.repeats import beyond_one_copy, copied_passages
 from corpora.cleaning.selection import Likeness, best_share, in_pieces
 from corpora.interning import Hashes
-from corpora.splits import Mask, consecutive, in_stretches, sample_of, sentence_hashes
+from corpora.splits import consecutive, in_stretches, sample_of, sentence_hashes
 from corpora.support.memory.disk_arrays import release
 from corpora.support.progress import log
-from corpora.tokens import Floats, TokenText
+from corpora.tokens import Floats, Mask, TokenText
 from lm_builder.models.mixture_weights import mixture_weights
 
 _ORDER = 3

@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from corpora.tokens import offsets_of
+from corpora.tokens import lengths_of, offsets_of
 from segmentation.graphemes import Graphemes
 from segmentation.segmenter import Cuts, Segmenter, SegmenterSettings, TrainingWords
 
@@ -23,7 +23,7 @@ class CharSegmenter(Segmenter):
 
     def cut_mask(self, words: Sequence[str]) -> NDArray[np.bool_]:
         mask = np.append(self._graphemes.starts(words), False)
-        mask[offsets_of(np.fromiter(map(len, words), np.int64, len(words)))] = False
+        mask[offsets_of(lengths_of(words))] = False
         return mask[:-1]
 
     def save(self, folder: Path) -> None:

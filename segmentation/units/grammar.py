@@ -4,13 +4,10 @@ from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
-from numpy.typing import NDArray
 
 from corpora.reserved import RESERVED, SENTENCE_END_ID, SENTENCE_START_ID
-from corpora.tokens import Ids, TokenText
+from corpora.tokens import Ids, Mask, TokenText
 from segmentation.units.marking import WORD_TAG, Marking, byte_of, joint
-
-Mask = NDArray[np.bool_]
 
 GAP = b" "
 """In a spelling, a word boundary that the unit marks."""

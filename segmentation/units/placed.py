@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from corpora.inspection.characters import code_points
 from corpora.interning import TokenNumbers
-from corpora.tokens import TokenText, offsets_of
+from corpora.tokens import TokenText, lengths_of, offsets_of
 from corpora.word_list import WordList
 
 FIRST, LAST, AFTER_LONE_MARK = 1, 2, 4
@@ -35,7 +35,7 @@ def pieces_in_place(pieces: Sequence[str], place: int) -> list[tuple[str, int]]:
 def placed_morphs(words: Sequence[str], cut_mask: NDArray[np.bool_]) -> TokenText:
     """Words that are cut as `Segmenter.cut_mask` says."""
     codes = code_points("".join(words))
-    word_starts = offsets_of(np.fromiter(map(len, words), np.int64, len(words)))[:-1]
+    word_starts = offsets_of(lengths_of(words))[:-1]
     # The lowest bit tells a cut from the start of a word, which may be at the same character.
     keys = np.concatenate([2 * word_starts, 2 * np.flatnonzero(cut_mask) + 1])
     keys.sort(kind="stable")

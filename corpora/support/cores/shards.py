@@ -11,7 +11,7 @@ from typing import TypeVar
 
 from corpora.support.cores.parallel import ordered_map
 from corpora.support.cores.threads import thread_count
-from corpora.support.files import read_json, remove, unfinished, write_json
+from corpora.support.files import claimed, read_json, unfinished, write_json
 from corpora.support.memory.limit import RUNTIME_BYTES, give_back_memory, memory_limit
 
 Result = TypeVar("Result")
@@ -39,17 +39,11 @@ class Shard:
 
     def do(self) -> None:
         """Fill the folder, unless that is done. A second process waits for the first."""
-        from filelock import FileLock
-
         if self.is_done:
             return
-        self.folder.parent.mkdir(parents=True, exist_ok=True)
-        # The system frees the lock of a killed process, and the next holder clears what it left.
-        with FileLock(f"{self.folder}.lock"), unfinished(Path(f"{self.folder}.partial")) as partial:
+        with claimed(Path(f"{self.folder}.partial"), Path(f"{self.folder}.lock")) as partial:
             if self.is_done:
                 return
-            remove(partial)
-            partial.mkdir()
             started = time.perf_counter()
             self.fill(partial)
             write_json(partial / _TIMING_FILE, time.perf_counter() - started)

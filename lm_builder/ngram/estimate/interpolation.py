@@ -14,7 +14,7 @@ from corpora.support.cores.parallel import ordered_map
 from corpora.support.kernels.compiled import inline_kernel, vector_kernel
 from corpora.support.kernels.logarithm import vector_log
 from corpora.support.memory.disk_arrays import Column
-from corpora.tokens import Floats, Ids, Offsets, offsets_of
+from corpora.tokens import Floats, Ids, Mask, Offsets, offsets_of
 from lm_builder.ngram.counting.counted import CountedOrder
 from lm_builder.ngram.counting.shelves import Shelf
 from lm_builder.ngram.counting.spooled_trie import SpooledTrie
@@ -23,7 +23,6 @@ from lm_builder.ngram.estimate.discounts import Discounts
 from lm_builder.ngram.estimate.suffixes import Dealt, SuffixSorter, cuts
 from lm_builder.ngram.trie import NEVER, WEIGHT_SCALE, Weights
 
-Mask = NDArray[np.bool_]
 _Sizes = Shelf | Offsets
 
 

@@ -7,19 +7,19 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from corpora.reserved import RESERVED, SENTENCE_END_ID
+from corpora.reserved import RESERVED
 from corpora.support.cores.shards import Sharded, finish
 from corpora.support.errors import InputError
 from corpora.support.memory.limit import check_memory
 from corpora.support.progress import log, progress
-from corpora.tokens import Offsets, TokenText
+from corpora.tokens import Mask, Offsets, TokenText
 from lm_builder.ngram.counting.counted import TALLIED_COUNTS, Counting, Counts, count_of_counts
 from lm_builder.ngram.counting.sharding import count_at_once, count_in_shards
 from lm_builder.ngram.counting.spooled_trie import SpooledTrie
 from lm_builder.ngram.counting.storage import Workspace, vocabulary_bytes
 from lm_builder.ngram.estimate.count_pruning import check_pruning_counts
 from lm_builder.ngram.estimate.discounts import FALLBACK_DISCOUNTS, Discounts, closed_form_discounts
-from lm_builder.ngram.estimate.interpolation import Interpolator, Mask
+from lm_builder.ngram.estimate.interpolation import Interpolator
 from lm_builder.ngram.estimate.last_ngram import last_ngram_counts
 from lm_builder.ngram.model import NgramModel
 from lm_builder.ngram.trie import MAX_ORDER, check_size
@@ -100,9 +100,7 @@ def _smooth(
 def _unigram_counts(text: TokenText, counts: Counts | None, workspace: Workspace) -> Offsets:
     """The number of distinct units before each unit; in a unigram model, its raw count."""
     if counts is None:
-        found = text.counts()
-        found[SENTENCE_END_ID] = len(text)
-        return found
+        return text.predicted_counts()
     found = np.zeros(len(text.vocabulary), np.int64)
     for block in workspace.blocks(len(counts.second_units)):
         np.add.at(found, counts.second_units[block], 1)

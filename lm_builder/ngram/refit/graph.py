@@ -30,8 +30,6 @@ from lm_builder.ngram.linking import fill_suffixes
 from lm_builder.ngram.model import NgramModel
 from lm_builder.ngram.trie import NEVER, ROOT, Trie, new_trie
 
-Mask = NDArray[np.bool_]
-
 START_NODE = SENTENCE_START_ID + 1
 BYTES_PER_NODE = 76
 """What a graph in memory takes at the peak of pruning, its own 28 bytes included."""

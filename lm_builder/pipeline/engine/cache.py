@@ -3,11 +3,9 @@
 import time
 from pathlib import Path
 
-from filelock import FileLock
-
 from corpora.support.cores.shards import finish, seconds_spent
 from corpora.support.errors import InputError
-from corpora.support.files import read_json, remove, unfinished, write_json
+from corpora.support.files import claimed, read_json, remove, write_json
 from corpora.support.memory.limit import give_back_memory
 from lm_builder.pipeline.engine.step import Step
 
@@ -31,15 +29,11 @@ def lock_file(step: Step) -> Path:
 
 def ensure_cached(step: Step) -> None:
     """Compute a step unless it is cached. A second run waits for the first and reuses its work."""
-    lock_file(step).parent.mkdir(parents=True, exist_ok=True)
-    # The system frees the lock of a killed process, and the next holder clears what it left.
-    with FileLock(lock_file(step)), unfinished(step.cache / f"{step.key}.partial") as partial:
+    with claimed(step.cache / f"{step.key}.partial", lock_file(step)) as partial:
         if is_cached(step):
             remove(step.checkpoints)
             return
-        remove(partial)
         remove(step.folder)
-        partial.mkdir()
         step.checkpoints.mkdir(exist_ok=True)
         try:
             finish(step.checked_shards())

@@ -14,13 +14,13 @@ from corpora.inspection.changes import Changes
 from corpora.interning import Hashes
 from corpora.merging import BYTES_PER_WORD_TYPE, merged
 from corpora.reading.catalogue import CATALOGUE
-from corpora.splits import Mask, among, consecutive, held_out_sentences, shared_fraction
+from corpora.splits import among, consecutive, held_out_sentences, shared_fraction
 from corpora.support.cores.shards import Sharded, finish
 from corpora.support.errors import InputError
 from corpora.support.files import digest_of, read_json, write_json
 from corpora.support.memory.limit import check_memory
 from corpora.support.progress import log
-from corpora.tokens import TokenText
+from corpora.tokens import Mask, TokenText
 from lm_builder.pipeline.engine.fingerprint import library_versions
 from lm_builder.pipeline.engine.step import Step
 from lm_builder.pipeline.recipe.corpus_settings import CorpusSettings

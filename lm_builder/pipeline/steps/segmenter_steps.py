@@ -12,7 +12,6 @@ import numpy as np
 from corpora.reserved import RESERVED
 from corpora.support.cores.shards import Shard, Sharded, finish
 from corpora.support.files import read_json, write_json
-from corpora.support.memory.disk_arrays import release
 from corpora.support.memory.limit import check_memory
 from corpora.tokens import TokenText
 from lm_builder.models.open_vocabulary import WordUnits
@@ -215,9 +214,8 @@ class UnitsStep(Step):
         vocabulary, cut_blocks = splits.train.vocabulary, self.segmenter.cut_blocks()
         table = tokenizer.table(vocabulary, tokenizer.units, cut_blocks)
         table.save(folder, "table")
-        test, test_words = splits.test.compacted()
-        oov = WordUnits(table.select(test_words), self.marking).oov_counts(test)
-        release(table.ids, table.offsets)
+        test, test_units = WordUnits(table, self.marking).for_text(splits.test)
+        oov = test_units.oov_counts(test)
         morphs = segmenter.inventory.morphs if segmenter.inventory else set()
         known_characters = set("".join(morphs))
         summary = {

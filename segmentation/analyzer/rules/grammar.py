@@ -12,12 +12,12 @@ import numpy as np
 from corpora.reading.in_memory import Source
 from corpora.reading.lines import read_blocks
 from corpora.support.errors import InputError
+from corpora.tokens import Mask
 from segmentation.analyzer import wx
 from segmentation.analyzer.analysis import BOUNDARY, Analysis, lemma_of
 from segmentation.analyzer.rules.att import Side, parse_att
 from segmentation.analyzer.rules.dix import Dictionary, parse_dix
 from segmentation.analyzer.rules.dix_compiler import compile_dix
-from segmentation.analyzer.rules.sieve import Mask
 from segmentation.analyzer.rules.tables import compile_table, parse_table
 
 Kind = Literal["dix", "att", "tsv"]

@@ -11,9 +11,10 @@ from collections.abc import Collection, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from corpora.inspection.characters import code_points
+from corpora.tokens import Mask, lengths_of, offsets_of
 from segmentation.analyzer.rules.arcs import START, Index
 
-Mask = NDArray[np.bool_]
 _Place = tuple[int, str]
 """The state that an arc leads to, and what is still to be read of that arc."""
 
@@ -41,9 +42,8 @@ class Sieve:
 
     def passes(self, texts: Sequence[str], whole: bool) -> Mask:
         """Which texts may be a `whole` form, or else may be the start of one."""
-        codes = np.frombuffer("".join(texts).encode("utf-32-le", "surrogatepass"), "<u4")
-        lengths = np.fromiter(map(len, texts), np.int64, len(texts))
-        starts, nodes = lengths.cumsum() - lengths, np.full(len(texts), self._start)
+        codes, lengths = code_points("".join(texts)), lengths_of(texts)
+        starts, nodes = offsets_of(lengths), np.full(len(texts), self._start)
         going, place = np.arange(len(texts)), 0
         while len(going := going[(lengths[going] > place) & (nodes[going] > _UNDECIDED)]):
             nodes[going] = self._step(nodes[going], self._columns[codes[starts[going] + place]])

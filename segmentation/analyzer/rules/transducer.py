@@ -10,10 +10,11 @@ from functools import cached_property
 from pathlib import Path
 
 from corpora.support.errors import InputError
+from corpora.tokens import Mask
 from segmentation.analyzer.analysis import Analysis
 from segmentation.analyzer.rules.arcs import START, Arc, Index
 from segmentation.analyzer.rules.flags import Features
-from segmentation.analyzer.rules.sieve import Mask, Sieve
+from segmentation.analyzer.rules.sieve import Sieve
 from segmentation.segmenter import Cuts
 
 MAX_SEARCH_STEPS = 200_000

@@ -14,9 +14,8 @@ from corpora.interning import LINE_END_ID
 from corpora.normalize import Normalizer
 from corpora.orthography.rules import PLAIN_RULES
 from corpora.reading.lines import TextBlock
-from corpora.tokens import Ids, Offsets
+from corpora.tokens import Ids, Mask, Offsets
 from segmentation.analyzer.rules.grammar import Grammar
-from segmentation.analyzer.rules.sieve import Mask
 
 CASED = Normalizer(lowercase=False, rules=PLAIN_RULES, drop_events=False)
 """Leaves the spelling to the grammar: capitals tell names apart, and are letters in WX."""

@@ -11,7 +11,7 @@ from pydantic import Base64Bytes, Field, model_validator
 
 from corpora.support.kernels.compiled import kernel
 from corpora.support.stored import Stored
-from corpora.tokens import Ids, Offsets, offsets_of
+from corpora.tokens import Ids, Mask, Offsets, offsets_of
 from segmentation.graphemes import Graphemes
 from segmentation.methods.fitted.trigrams import (
     EDGE,
@@ -22,7 +22,7 @@ from segmentation.methods.fitted.trigrams import (
     follow,
 )
 from segmentation.methods.morfessor.batch import WordBatch
-from segmentation.methods.morfessor.pieces import Mask, number_pieces
+from segmentation.methods.morfessor.pieces import number_pieces
 from segmentation.segmenter import Cuts, Segmenter
 
 _FILE = "fitted.json"

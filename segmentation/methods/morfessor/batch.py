@@ -7,9 +7,9 @@ from itertools import compress, count, pairwise
 import numpy as np
 
 from corpora.inspection.characters import code_points
-from corpora.tokens import Ids, Offsets, offsets_of
+from corpora.tokens import Ids, Mask, Offsets, lengths_of, offsets_of
 from segmentation.graphemes import Graphemes
-from segmentation.methods.morfessor.pieces import Counts, Mask, number_pieces
+from segmentation.methods.morfessor.pieces import Counts, number_pieces
 from segmentation.segmenter import Cuts
 
 
@@ -26,7 +26,7 @@ class WordBatch:
     def of(cls, words: Sequence[str], graphemes: Graphemes | None) -> "WordBatch":
         """Without `graphemes`, each character is an atom."""
         codes = code_points("".join(words))
-        offsets = offsets_of(np.fromiter(map(len, words), np.int64, len(words)))
+        offsets = offsets_of(lengths_of(words))
         atom_starts = (
             graphemes.starts_in(codes, offsets) if graphemes else np.ones(len(codes), np.bool_)
         )

@@ -9,10 +9,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from corpora.tokens import Floats, Ids
+from corpora.tokens import Floats, Ids, Mask
 from segmentation.methods.morfessor.baseline.engine import CountedWords
 from segmentation.methods.morfessor.lexicon import MorphLexicon
-from segmentation.methods.morfessor.pieces import Mask, number_pieces
+from segmentation.methods.morfessor.pieces import number_pieces
 from segmentation.methods.morfessor.viterbi import FORBIDDEN
 
 LABELS = ("PRE", "STM", "SUF")

@@ -7,9 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from corpora.support.kernels.lean_kernels import lean_kernel
-from corpora.tokens import Ids, Offsets, offsets_of, run_positions
+from corpora.tokens import Ids, Mask, Offsets, offsets_of, run_positions
 
-Mask = NDArray[np.bool_]
 """One flag for each character of a batch: whether an atom, a part or a morph starts there."""
 Counts = NDArray[np.int64]
 

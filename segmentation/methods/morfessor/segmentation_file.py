@@ -11,11 +11,11 @@ from corpora.normalize import Normalizer
 from corpora.reading.lines import read_lines, split_tokens
 from corpora.support.errors import InputError
 from corpora.support.files import open_input
-from corpora.tokens import offsets_of
+from corpora.tokens import Mask, offsets_of
 from segmentation.graphemes import Graphemes
 from segmentation.methods.morfessor.baseline.engine import CountedWords
 from segmentation.methods.morfessor.batch import WordBatch
-from segmentation.methods.morfessor.pieces import Mask, piece_lines
+from segmentation.methods.morfessor.pieces import piece_lines
 from segmentation.segmenter import morphs_at
 
 _COUNT = re.compile(r"0*[1-9][0-9]{0,11}").fullmatch

@@ -12,11 +12,11 @@ from pydantic import Field, model_validator
 
 from corpora.support.files import write_text
 from corpora.support.stored import Stored
+from corpora.tokens import Mask
 from segmentation.graphemes import Graphemes
 from segmentation.methods.morfessor.batch import WordBatch
 from segmentation.methods.morfessor.categories import LABELS
 from segmentation.methods.morfessor.lexicon import MorphLexicon
-from segmentation.methods.morfessor.pieces import Mask
 from segmentation.methods.morfessor.viterbi import FORBIDDEN
 from segmentation.segmenter import Cuts, Segmenter
 

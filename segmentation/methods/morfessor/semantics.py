@@ -5,8 +5,8 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import NDArray
 
+from corpora.tokens import Mask
 from segmentation.methods.morfessor.baseline.engine import CountedWords
-from segmentation.methods.morfessor.pieces import Mask
 from segmentation.segmenter import Cuts
 
 Vectors = dict[str, NDArray[np.float32]]

@@ -11,7 +11,7 @@ from corpora.inspection.characters import characters_in
 from corpora.reading.lines import read_lines
 from corpora.support.errors import InputError
 from corpora.support.progress import log
-from corpora.tokens import Floats
+from corpora.tokens import Floats, Mask
 from segmentation.graphemes import Graphemes
 from segmentation.methods.morfessor import semantics
 from segmentation.methods.morfessor.baseline import size
@@ -20,7 +20,6 @@ from segmentation.methods.morfessor.baseline.engine import CountedWords, Engine
 from segmentation.methods.morfessor.batch import WordBatch
 from segmentation.methods.morfessor.categories import Categorizer
 from segmentation.methods.morfessor.lexicon import MorphLexicon
-from segmentation.methods.morfessor.pieces import Mask
 from segmentation.methods.morfessor.segmentation_file import format_segmentation, read_segmentation
 from segmentation.methods.morfessor.segmenter import MorfessorSegmenter
 from segmentation.methods.morfessor.settings import MorfessorSettings

@@ -12,9 +12,8 @@ from numpy.typing import NDArray
 
 from corpora.support.cores.parallel import ordered_map
 from corpora.support.kernels.lean_kernels import lean_kernel
-from corpora.tokens import Floats, Ids, Offsets
+from corpora.tokens import Floats, Ids, Mask, Offsets
 from segmentation.methods.morfessor.batch import WordBatch
-from segmentation.methods.morfessor.pieces import Mask
 
 _NO_MORPH = _ROOT = -1
 _STATE_BITS = 8

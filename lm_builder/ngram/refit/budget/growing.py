@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from corpora.reserved import SENTENCE_END_ID
 from corpora.support.cores.parallel import worker_count
 from corpora.support.cores.shards import Shard, Sharded
 from corpora.tokens import TokenText
@@ -101,6 +100,4 @@ def _runs_of_stretches(text: TokenText, nodes: int) -> list[range]:
 
 
 def _count_units(text: TokenText, folder: Path) -> None:
-    counts = text.counts()
-    counts[SENTENCE_END_ID] = len(text)
-    np.save(folder / _COUNTS_FILE, counts)
+    np.save(folder / _COUNTS_FILE, text.predicted_counts())

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from corpora.reserved import SENTENCE_END_ID, SENTENCE_START_ID
 from corpora.support.kernels.compiled import kernel
 from corpora.tokens import Floats, Ids, Offsets
+from lm_builder.ngram.blocks import BLOCK_NODES
 from lm_builder.ngram.refit.graph import START_NODE, Graph, mass_below
 from lm_builder.ngram.refit.smoothing.expected_counts import ExpectedCounts
 from lm_builder.ngram.refit.smoothing.interpolation import USUAL_ODDS, Singles, interpolate
@@ -27,7 +28,6 @@ _STEPS_A_NAT = 1500
 _LEAST_PROBABILITY = 1e-8
 _LEAST_EXPECTED, _LEAST_HISTORIES, _FINER = 1e-6, 1e-3, 30
 _LARGEST_FACT = 10**9
-_BLOCK_NODES = 1 << 16
 
 
 class Tally(NamedTuple):
@@ -100,8 +100,8 @@ class Evidence:
 
 
 def _store_logarithms(values: NDArray[np.number], column: NDArray[np.int16]) -> None:
-    for start in range(0, len(values), _BLOCK_NODES):
-        block = slice(start, start + _BLOCK_NODES)
+    for start in range(0, len(values), BLOCK_NODES):
+        block = slice(start, start + BLOCK_NODES)
         logarithms = np.log1p(values[block].clip(0, _LARGEST_FACT), dtype=np.float32)
         column[block] = logarithms * _STEPS_A_NAT
 
@@ -124,8 +124,8 @@ def _unit_facts(graph: Graph, unit_counts: Singles) -> Iterator[Singles]:
 
     def from_parents(values: Singles, rule: Callable[[Singles, Singles], Singles]) -> Singles:
         for level in graph.level_slices[1:]:
-            for start in range(level.start, level.stop, _BLOCK_NODES):
-                block = slice(start, min(start + _BLOCK_NODES, level.stop))
+            for start in range(level.start, level.stop, BLOCK_NODES):
+                block = slice(start, min(start + BLOCK_NODES, level.stop))
                 values[block] = rule(values[graph.parent[block]], values[block])
         return values
 

@@ -6,12 +6,12 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 
 from corpora.support.cores.parallel import worker_count
-from corpora.tokens import Offsets
+from corpora.tokens import Mask, Offsets
 from segmentation.methods.morfessor.baseline import proposals, splitting
 from segmentation.methods.morfessor.baseline.cost import MISSING_MORPH_LOG_COUNT, TOTALS, log_table
 from segmentation.methods.morfessor.baseline.engine import CountedWords, Engine
 from segmentation.methods.morfessor.baseline.nodes import MAX_ATOMS, Numbers, compacted, new_table
-from segmentation.methods.morfessor.pieces import Counts, Mask
+from segmentation.methods.morfessor.pieces import Counts
 
 _BATCHES = 32
 _LEAST_NODES_A_THREAD = 512

@@ -9,10 +9,10 @@ from itertools import pairwise
 import numpy as np
 
 from corpora.support.progress import progress
-from corpora.tokens import offsets_of
+from corpora.tokens import Mask, offsets_of
 from segmentation.methods.morfessor.baseline.nodes import MAX_ATOMS
 from segmentation.methods.morfessor.batch import WordBatch
-from segmentation.methods.morfessor.pieces import Counts, Mask
+from segmentation.methods.morfessor.pieces import Counts
 from segmentation.segmenter import Cuts
 
 Spans = list[tuple[int, int]]

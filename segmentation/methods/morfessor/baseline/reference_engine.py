@@ -10,9 +10,8 @@ import numpy as np
 
 from corpora.inspection.characters import code_points
 from corpora.support.progress import progress
-from corpora.tokens import offsets_of
+from corpora.tokens import Mask, offsets_of
 from segmentation.methods.morfessor.baseline.engine import CountedWords, Engine, bounded
-from segmentation.methods.morfessor.pieces import Mask
 
 _FIRST_STAND_IN = 0x10000
 

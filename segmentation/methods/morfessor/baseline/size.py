@@ -4,9 +4,10 @@ import math
 from collections.abc import Callable
 
 from corpora.support.progress import progress
+from corpora.tokens import Mask
 from segmentation.methods.morfessor.baseline.engine import CountedWords, Engine
 from segmentation.methods.morfessor.lexicon import MorphLexicon
-from segmentation.methods.morfessor.pieces import Mask, number_pieces
+from segmentation.methods.morfessor.pieces import number_pieces
 
 _MARGIN = 1.03
 _TOLERANCE = 0.02
