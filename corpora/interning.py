@@ -15,7 +15,7 @@ Hashes = NDArray[np.uint64]
 
 LINE_END_ID = 0
 _TO_SPACES = bytes.maketrans(b"\t\r\v\f", b"    ")
-_LOW_BYTES = np.array([256**count - 1 for count in range(9)], np.uint64)
+LOW_BYTES = np.array([256**count - 1 for count in range(9)], np.uint64)
 _SLICE_BYTES = 1 << 18  # The arrays of one slice stay in the processor's cache.
 
 
@@ -79,7 +79,7 @@ class TokenNumbers:
         parts = (ends - starts + 7) >> 3
         positions = run_positions(starts, parts, step=8)
         remaining = np.repeat(ends, parts) - positions
-        values = eight_bytes_at[positions] & _LOW_BYTES.take(remaining, mode="clip")
+        values = eight_bytes_at[positions] & LOW_BYTES.take(remaining, mode="clip")
         values += remaining.view(np.uint64) * self._key
         sums = np.zeros(len(values) + 1, np.uint64)
         np.cumsum(scramble(values), out=sums[1:])

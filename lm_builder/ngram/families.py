@@ -1,4 +1,4 @@
-"""Making one order of a trie from n-grams that come in any sequence, and finding them in it."""
+"""Making one order of a trie from n-grams that come in any sequence."""
 
 from collections.abc import Iterable
 from typing import NamedTuple
@@ -7,9 +7,6 @@ import numpy as np
 
 from corpora.support.kernels.compiled import kernel
 from corpora.tokens import Ids, Offsets
-from lm_builder.ngram.trie import ABSENT
-
-_AS_BEFORE = 2**32 - 1
 
 
 class Families(NamedTuple):
@@ -60,38 +57,3 @@ def _split_keys(keys: Offsets, first_child: Ids, tokens: Ids) -> int:
     for parent in range(1, len(first_child)):
         first_child[parent] = max(first_child[parent], first_child[parent - 1])
     return count
-
-
-@kernel
-def descend(nodes: Ids, tokens: Ids, first_child: Ids, child_tokens: Ids) -> None:
-    """Move each node to its child, or to `ABSENT`.
-
-    The binary searches take their steps in turns and without branches, so that their cache
-    misses overlap. A row like the one before it, as most are in a sorted file, needs none.
-    """
-    low, size = np.empty(len(nodes), np.uint32), np.empty(len(nodes), np.uint32)
-    searching, count = np.empty(len(nodes), np.uint32), 0
-    last_node = last_token = ABSENT
-    for row in range(len(nodes)):
-        node = nodes[row]
-        is_new = (node != last_node) | (tokens[row] != last_token)
-        last_node, last_token = node, tokens[row]
-        # An absent node gets an empty range.
-        start, end = first_child[max(node, 0)], first_child[node + 1]
-        low[row], size[row] = start if is_new else _AS_BEFORE, end - start
-        searching[count] = row
-        count += is_new & (size[row] > 1)
-    while count:
-        turns, count = count, 0
-        for turn in range(turns):
-            search = searching[turn]
-            half = size[search] >> np.uint32(1)
-            low[search] += half * (child_tokens[low[search] + half] <= tokens[search])
-            size[search] -= half
-            searching[count] = search
-            count += size[search] > 1
-    for row in range(len(nodes)):
-        if low[row] == _AS_BEFORE:
-            nodes[row] = nodes[row - 1]
-        else:
-            nodes[row] = low[row] if size[row] and child_tokens[low[row]] == tokens[row] else ABSENT

@@ -4,22 +4,19 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 import numpy as np
-from numpy.typing import NDArray
 
 from corpora.reserved import SENTENCE_END_ID, SENTENCE_START_ID
 from corpora.support.cores.parallel import ordered_map
-from corpora.support.kernels.compiled import inline_kernel, kernel
+from corpora.support.kernels.compiled import kernel
 from corpora.support.memory.disk_arrays import is_mapped, release
 from corpora.support.memory.limit import RUNTIME_BYTES, memory_limit
 from corpora.tokens import Floats, Ids, Offsets, TokenText
 from lm_builder.ngram.blocks import belongs_on_disk
+from lm_builder.ngram.searching import BATCH, narrow_together
 from lm_builder.ngram.trie import Level, Trie, Weights, children_of
-
-_Places = NDArray[np.uint32]
 
 _BLOCK_UNITS = 1 << 19
 _BYTES_PER_NODE = 16
-_BATCH = 512
 _SORTED_ORDERS = (2, 3)
 """Sorted matches pass through the trie front to back, and their extensions stay nearly sorted."""
 
@@ -95,11 +92,11 @@ def _lengthen_matches(
 
     A match is an n-gram's node in the high 32 bits, and the position of its end in the low ones.
     """
-    positions, contexts, candidates, widths, undecided = np.empty((5, _BATCH), np.uint32)
-    kept = 0
-    for start in range(0, len(matches), _BATCH):
+    positions, contexts, candidates, widths, undecided = np.empty((5, BATCH), np.uint32)
+    wanted, kept = np.empty(BATCH, np.int32), 0
+    for start in range(0, len(matches), BATCH):
         size = 0
-        for match in matches[start : start + _BATCH]:
+        for match in matches[start : start + BATCH]:
             context, position = match >> 32, (match & 0xFFFFFFFF) + 1
             positions[size], contexts[size] = position, context
             goes_on = position < len(padded) and padded[position] != SENTENCE_START_ID
@@ -107,43 +104,14 @@ def _lengthen_matches(
         for search in range(size):
             first, end = children_of(first_child, child_tokens, contexts[search])
             candidates[search], widths[search] = first, end - first
-        _narrow_together(padded, positions[:size], child_tokens, candidates, widths, undecided)
+            wanted[search] = padded[positions[search]]
+        narrow_together(wanted[:size], child_tokens, candidates, widths, undecided)
         for search in range(size):
             position, node = positions[search], candidates[search]
-            if widths[search] and child_tokens[node] == padded[position]:
+            if widths[search] and child_tokens[node] == wanted[search]:
                 scores[position] = child_log10_probability[node]
                 matches[kept] = np.int64(node) << 32 | position
                 kept += 1
             else:
                 scores[position] += log10_backoff[contexts[search]]
     return kept
-
-
-@inline_kernel
-def _narrow_together(
-    padded: Ids,
-    positions: _Places,
-    child_tokens: Ids,
-    candidates: _Places,
-    widths: _Places,
-    undecided: _Places,
-) -> None:
-    """Halve each range of candidates until one is left.
-
-    A search spends its time waiting for memory. These take a step each in turn, and with no
-    branch, so that they all wait at once.
-    """
-    left = 0
-    for search in range(len(positions)):
-        undecided[left] = search
-        left += widths[search] > 1
-    while left:
-        searches, left = left, 0
-        for turn in range(searches):
-            search = undecided[turn]
-            half = widths[search] >> np.uint32(1)
-            is_not_above = child_tokens[candidates[search] + half] <= padded[positions[search]]
-            candidates[search] += half * is_not_above
-            widths[search] -= half
-            undecided[left] = search
-            left += widths[search] > 1

@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from corpora.support.errors import InputError
 from corpora.support.kernels.lean_kernels import lean_kernel
 from corpora.support.memory.disk_arrays import copy_array, new_array
+from corpora.support.memory.limit import give_back_memory
 from corpora.tokens import Floats, Ids, Offsets, offsets_of
 
 Weights = NDArray[np.float32]
@@ -32,6 +33,7 @@ ROOT = 0
 """The node with no history. The unigram of unit `u` is node `u + 1`."""
 SUM_STRIDE = 16
 """Running sums are kept for one node in so many, which costs one byte an n-gram."""
+_FEW_NODES = 1 << 20
 
 
 class Trie(NamedTuple):
@@ -113,6 +115,9 @@ def join_levels(levels: list[Level], on_disk: bool = False) -> Trie:
         if levels:
             copy_array(level.first_child[:-1], trie.first_child[start:end], shift=end)
             copy_array(level.log10_backoff, trie.log10_backoff[start:end])
+        del level
+        if len(trie.tokens) > _FEW_NODES:
+            give_back_memory()
     return trie
 
 

@@ -11,9 +11,9 @@ from corpora.support.kernels.compiled import Function, kernel
 _LEAN_OPTIONS = {"_nrt": False, "forceinline": True, "no_cfunc_wrapper": True}
 
 
-def lean_kernel(function: Function) -> Function:
+def lean_kernel(function: Function, **options: str) -> Function:
     """A kernel that allocates nothing, so it counts no references: three times as fast here."""
-    compiled = kernel(function, **_known_options())
+    compiled = kernel(function, **_known_options(), **options)
     stored: Any = getattr(compiled, "_cache", None)
     if "_nrt" in _known_options():
         # Before it loads a kernel, Numba imports all that it could compile with, which takes
@@ -21,6 +21,11 @@ def lean_kernel(function: Function) -> Function:
         with suppress(AttributeError):
             stored.load_overload = stored._guard_against_spurious_io_errors()(stored._load_overload)
     return compiled
+
+
+def lean_vector_kernel(function: Function) -> Function:
+    """A lean kernel that divides as a `vector_kernel` does."""
+    return lean_kernel(function, error_model="numpy")
 
 
 @cache

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from corpora.support.cores.parallel import ordered_map
 from corpora.support.cores.threads import one_ahead
-from corpora.support.kernels.compiled import kernel
+from corpora.support.kernels.lean_kernels import lean_kernel
 from corpora.support.progress import progress
 from corpora.tokens import Ids, Offsets
 from lm_builder.ngram.counting.counted import TALLIED_COUNTS, Counting
@@ -70,7 +70,7 @@ def _shared_units(rows: Rows, packing: Packing) -> _Lengths:
     return shared
 
 
-@kernel
+@lean_kernel
 def _compare_neighbours(rows: Rows, units_in: _Lengths, shared: _Lengths) -> None:
     for row in range(1, len(rows)):
         bits = 0
@@ -134,7 +134,7 @@ class _Scan:
         return len(rows) * repeats, arrays
 
 
-@kernel
+@lean_kernel
 def _find_lefts(
     rows: Rows, bits: int, rows_before: int, last_seen: Offsets, lefts: Ids, seen_at: Offsets
 ) -> None:
@@ -145,7 +145,7 @@ def _find_lefts(
         last_seen[field] = rows_before + row
 
 
-@kernel
+@lean_kernel
 def _count_order(
     rows: Rows,
     repeats: int,

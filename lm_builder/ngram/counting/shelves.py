@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from corpora.support.errors import InputError
-from corpora.support.kernels.compiled import kernel
+from corpora.support.kernels.lean_kernels import lean_kernel
 from corpora.support.memory.disk_arrays import Column
 from corpora.tokens import Ids, Offsets, offsets_of
 from lm_builder.ngram.counting.windows import Rows
@@ -135,7 +135,7 @@ def grouped(rows: NDArray[Any], groups: Ids, group_count: int) -> tuple[NDArray[
     return result, np.diff(ends[:-1], prepend=0)
 
 
-@kernel
+@lean_kernel
 def _counting_sort(rows: Rows, groups: Ids, cursors: Offsets, result: Rows) -> None:
     for row in range(len(rows)):
         cursors[np.uint64(groups[row] + 1)] += 1

@@ -12,7 +12,8 @@ from typing import NamedTuple
 import numpy as np
 
 from corpora.support.cores.parallel import ordered_map
-from corpora.support.kernels.compiled import inline_kernel, kernel
+from corpora.support.kernels.compiled import inline_kernel
+from corpora.support.kernels.lean_kernels import lean_kernel
 from corpora.tokens import Ids, Offsets
 from lm_builder.ngram.counting.shelves import Shelf, Shelves, grouped
 from lm_builder.ngram.counting.storage import Workspace
@@ -77,7 +78,7 @@ def _deal_block(source: TextWindows | Shelf, splitters: Rows, block: slice) -> t
     return grouped(rows, groups, 2 * len(splitters) + 1)
 
 
-@kernel
+@lean_kernel
 def _classify(rows: Rows, splitters: Rows, groups: Ids) -> None:
     """Number the gaps between the splitters, and after them the splitters themselves."""
     count = len(splitters)
@@ -126,7 +127,7 @@ def sort_rows(rows: Rows, key_bits: int) -> Rows:
     return rows.take(order, axis=0, mode="clip")
 
 
-@kernel
+@lean_kernel
 def _make_keys(
     rows: Rows, members: Offsets, ties: Offsets, start: int, bits: int, place_bits: int, keys: Words
 ) -> None:
@@ -135,7 +136,7 @@ def _make_keys(
         keys[place] = key << place_bits | place
 
 
-@kernel
+@lean_kernel
 def _settle(
     keys: Words, place_bits: int, members: Offsets, order: Offsets, places: Offsets, ties: Offsets
 ) -> int:

@@ -12,7 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from corpora.reserved import SENTENCE_END_ID, SENTENCE_START_ID
-from corpora.support.kernels.compiled import inline_kernel, kernel
+from corpora.support.kernels.compiled import inline_kernel
+from corpora.support.kernels.lean_kernels import lean_kernel
 from corpora.support.memory.disk_arrays import release
 from corpora.tokens import Ids, Offsets, TokenText
 
@@ -59,7 +60,7 @@ class TextWindows:
         return rows[: stop - start]
 
 
-@kernel
+@lean_kernel
 def _pack(
     ids: Ids,
     offsets: Offsets,

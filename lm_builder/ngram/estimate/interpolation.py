@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 
 from corpora.reserved import SENTENCE_START_ID
 from corpora.support.cores.parallel import ordered_map
-from corpora.support.kernels.compiled import inline_kernel, vector_kernel
+from corpora.support.kernels.compiled import inline_kernel
+from corpora.support.kernels.lean_kernels import lean_vector_kernel
 from corpora.support.kernels.logarithm import vector_log
 from corpora.support.memory.disk_arrays import Column
 from corpora.tokens import Floats, Ids, Mask, Offsets, offsets_of
@@ -161,7 +162,7 @@ def _interpolated(
     return probabilities, *logs
 
 
-@vector_kernel
+@lean_vector_kernel
 def _interpolate(
     first_child: Offsets,
     counts: Offsets,
@@ -190,7 +191,7 @@ def _interpolate(
             probabilities[child] = (own + freed * suffix_probabilities[child]) / total
 
 
-@vector_kernel
+@lean_vector_kernel
 def _take_logs(
     probabilities: Weights, backoffs: Floats, log10_probabilities: Weights, log10_backoffs: Weights
 ) -> None:

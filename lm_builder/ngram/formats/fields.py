@@ -4,24 +4,31 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from numba.cpython.unsafe.numbers import trailing_zeros
 from numpy.typing import NDArray
 
-from corpora.support.kernels.compiled import inline_kernel, kernel
+from corpora.interning import LOW_BYTES
+from corpora.support.kernels.intrinsics import SCANNED_BYTES, bytes_between, count_ones, eight_bytes
+from corpora.support.kernels.lean_kernels import lean_kernel
 from corpora.support.memory.limit import check_memory
-from corpora.tokens import Ids, Offsets, offsets_of
+from corpora.tokens import Ids, Offsets, lengths_of, offsets_of
 from corpora.word_list import WordList
 from lm_builder.ngram.trie import ABSENT
 
 Bytes = NDArray[np.uint8]
 _TAB, _LINE_FEED, _CARRIAGE_RETURN, _SPACE = b"\t\n\r "
 _MANY_UNITS = 1 << 18
+_FEWEST_SLOTS = 1 << 17
+"""So that the usual few thousand units hardly ever collide."""
 _GROWING_BYTES_PER_UNIT = 100
 """The table doubles, and holds its old and new arrays while it does."""
 
 
-def as_bytes(data: bytes) -> Bytes:
-    """A writable copy: read-only arrays would compile each kernel a second time."""
-    return np.frombuffer(data, np.uint8).copy()
+def padded(data: bytes) -> Bytes:
+    """A copy with spaces after it, so that a kernel may read many bytes at once from any place."""
+    copy = np.empty(len(data) + SCANNED_BYTES, np.uint8)
+    copy[: len(data)], copy[len(data) :] = np.frombuffer(data, np.uint8), _SPACE
+    return copy
 
 
 class Fields(NamedTuple):
@@ -36,9 +43,9 @@ class Fields(NamedTuple):
     @classmethod
     def of(cls, lines: bytes) -> "Fields":
         """Cut whole lines, each ending in LF."""
-        data = as_bytes(lines)
-        edges = np.empty(len(data) + 1, np.int32)
-        first_field = np.zeros(np.count_nonzero(data == _LINE_FEED) + 1, np.int32)
+        data = padded(lines)
+        edges = np.empty(len(data), np.int32)
+        first_field = np.zeros(count_lines(data) + 1, np.int32)
         fields = _find_edges(data, edges, first_field[1:])
         return cls(data, edges[: 2 * fields].reshape(-1, 2), first_field)
 
@@ -52,22 +59,33 @@ class Fields(NamedTuple):
         return self.data[start:end][:60].tobytes().decode(errors="replace")
 
 
-@kernel
+@lean_kernel
+def count_lines(data: Bytes) -> int:
+    """The number of line feeds in padded text."""
+    lines = 0
+    for start in range(0, len(data) - SCANNED_BYTES, SCANNED_BYTES):
+        lines += count_ones(bytes_between(data, start, _LINE_FEED, _LINE_FEED))
+    return lines
+
+
+@lean_kernel
 def _find_edges(data: Bytes, edges: Ids, fields_by_line_end: Ids) -> int:
     """Note each place where white space starts or ends. Returns the number of fields."""
-    found = np.uint64(0)
-    line = 0
-    was_space = True
-    for position in range(len(data)):
-        byte = data[position]
-        is_space = (byte == _SPACE) | ((byte >= _TAB) & (byte <= _CARRIAGE_RETURN))
-        edges[found] = position
-        found += np.uint64(is_space != was_space)
-        was_space = is_space
-        if byte == _LINE_FEED:
-            fields_by_line_end[line] = found >> np.uint64(1)
-            line += 1
-    return np.int64(found) // 2  # type: ignore[return-value]
+    one = was_space = np.uint64(1)
+    found = line = 0
+    for start in range(0, len(data) - SCANNED_BYTES, SCANNED_BYTES):
+        spaces = bytes_between(data, start, _TAB, _CARRIAGE_RETURN)
+        spaces |= bytes_between(data, start, _SPACE, _SPACE)
+        changes, was_space = spaces ^ (spaces << one | was_space), spaces >> np.uint64(63)
+        feeds = bytes_between(data, start, _LINE_FEED, _LINE_FEED)
+        while feeds:
+            up_to_feed = feeds ^ (feeds - one)
+            fields_by_line_end[np.uint64(line)] = (found + count_ones(changes & up_to_feed)) >> 1
+            feeds, line = feeds & ~up_to_feed, line + 1
+        while changes:
+            edges[np.uint64(found)] = start + np.int64(trailing_zeros(changes))
+            changes, found = changes & (changes - one), found + 1
+    return found // 2
 
 
 class UnitTable:
@@ -75,8 +93,8 @@ class UnitTable:
 
     def __init__(self, units: Sequence[str]):
         encoded = [unit.encode() for unit in units]
-        self._letters = as_bytes(b"".join(encoded))
-        self._offsets = offsets_of(list(map(len, encoded)))
+        self._letters = padded(b"".join(encoded))
+        self._offsets = offsets_of(lengths_of(encoded))
         self._size = len(units)
         self._rehash(len(units))
 
@@ -92,7 +110,7 @@ class UnitTable:
         missing = np.flatnonzero(ids == ABSENT)
         new_spans, new_ids = spans[missing], ids[missing]
         letters = int(self._offsets[self._size]) + int(np.diff(new_spans).sum())
-        if letters > len(self._letters):
+        if letters + SCANNED_BYTES > len(self._letters):
             self._letters = np.pad(self._letters, (0, letters))
         if (units := self._size + len(missing)) >= len(self._offsets):
             if units > _MANY_UNITS:
@@ -118,13 +136,13 @@ class UnitTable:
         return units if len(units) > _MANY_UNITS else list(units)
 
     def _rehash(self, capacity: int) -> None:
-        self._slots = np.full(2 << capacity.bit_length(), ABSENT, np.int32)
+        self._slots = np.full(max(2 << capacity.bit_length(), _FEWEST_SLOTS), ABSENT, np.int32)
         offsets = self._offsets[: self._size + 1].astype(np.int32)
         spans, ids = np.column_stack([offsets[:-1], offsets[1:]]), np.empty(self._size, np.int32)
         _look_up(self._slots, self._letters, self._offsets, 0, self._letters, spans, True, ids)
 
 
-@kernel
+@lean_kernel
 def _look_up(
     slots: Ids,
     letters: Bytes,
@@ -138,15 +156,17 @@ def _look_up(
     """Fill `ids` by linear probing. Returns the size of the table, which `add` lets grow."""
     for field in range(len(spans)):
         start, length = spans[field, 0], spans[field, 1] - spans[field, 0]
-        slot = _hash(data, start, length) & (len(slots) - 1)
+        slot = _hash(data, start, length)
         while True:
+            slot &= np.uint64(len(slots) - 1)
             unit = slots[slot]
-            if unit == ABSENT or (
-                offsets[unit + 1] - offsets[unit] == length
-                and _equal(letters, offsets[unit], data, start, length)
-            ):
+            if unit == ABSENT:
                 break
-            slot = (slot + 1) & (len(slots) - 1)
+            own = offsets[np.uint64(unit)]
+            is_as_long = offsets[np.uint64(unit + 1)] - own == length
+            if is_as_long and _equal(letters, own, data, start, length):
+                break
+            slot += np.uint64(1)
         if unit == ABSENT and add:
             unit = slots[slot] = size
             for index in range(length):
@@ -157,17 +177,31 @@ def _look_up(
     return size
 
 
-@inline_kernel
-def _hash(data: Bytes, start: int, length: int) -> int:
-    mixed = np.uint64(0)
-    for position in range(start, start + length):
-        mixed = (mixed + data[np.uint64(position)]) * np.uint64(0x1F3D5B79A3C6E4D5)
-    return int(np.int64(mixed >> np.uint64(32)))
+@lean_kernel
+def _hash(data: Bytes, start: int, length: int) -> np.uint64:
+    mixed, done = np.uint64(length), 0
+    while True:
+        first, second = _sixteen_bytes(data, start + done, length - done)
+        mixed = (mixed ^ first) * np.uint64(0x9E3779B97F4A7C15)
+        mixed = (mixed ^ mixed >> np.uint64(32) ^ second) * np.uint64(0xD6E8FEB86659FD93)
+        mixed ^= mixed >> np.uint64(32)
+        if (done := done + 16) >= length:
+            return mixed * np.uint64(0x9E3779B97F4A7C15) >> np.uint64(32)
 
 
-@inline_kernel
+@lean_kernel
 def _equal(one: Bytes, one_start: int, other: Bytes, other_start: int, length: int) -> bool:
-    for index in range(length):
-        if one[np.uint64(one_start + index)] != other[np.uint64(other_start + index)]:
-            return False
-    return True
+    done = 0
+    while True:
+        ours = _sixteen_bytes(one, one_start + done, length - done)
+        theirs = _sixteen_bytes(other, other_start + done, length - done)
+        is_equal = bool((ours[0] == theirs[0]) & (ours[1] == theirs[1]))
+        if (done := done + 16) >= length or not is_equal:
+            return is_equal
+
+
+@lean_kernel
+def _sixteen_bytes(data: Bytes, start: int, length: int) -> tuple[np.uint64, np.uint64]:
+    """With zeros beyond `length`. Most units are that short, and so take no unforeseen branch."""
+    first = eight_bytes(data, start) & LOW_BYTES[np.uint64(min(length, 8))]
+    return first, eight_bytes(data, start + 8) & LOW_BYTES[np.uint64(min(max(length - 8, 0), 8))]

@@ -12,7 +12,7 @@ from corpora.reading.lines import TextBlock, read_lines
 from corpora.reserved import RESERVED, SENTENCE_END_ID, SENTENCE_START_ID, UNKNOWN_ID
 from corpora.support.cores.threads import one_ahead
 from corpora.support.errors import InputError
-from corpora.support.kernels.compiled import kernel
+from corpora.support.kernels.lean_kernels import lean_kernel
 from corpora.support.progress import log
 from corpora.tokens import Ids, Offsets, TokenText, offsets_of
 from lm_builder.ngram.formats.fields import Bytes, Fields, UnitTable
@@ -94,7 +94,7 @@ def _special_starts() -> NDArray[np.bool_]:
     return table.reshape(-1)
 
 
-@kernel
+@lean_kernel
 def _holds_any(data: Bytes, byte_pairs: NDArray[np.bool_]) -> bool:
     found = False
     for end in range(1, len(data)):

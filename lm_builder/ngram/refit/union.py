@@ -10,7 +10,8 @@ from corpora.support.memory.disk_arrays import Column, set_aside
 from corpora.support.memory.limit import give_back_memory
 from corpora.tokens import Ids
 from lm_builder.ngram.blocks import belongs_on_disk, parents_in, trie_blocks
-from lm_builder.ngram.families import Families, descend, families_of, sorting_bytes
+from lm_builder.ngram.families import Families, families_of, sorting_bytes
+from lm_builder.ngram.searching import descend
 from lm_builder.ngram.trie import Level, Trie, join_levels, sizes_of
 
 

@@ -11,14 +11,17 @@ from numpy.typing import NDArray
 from corpora.reserved import SENTENCE_START_ID
 from corpora.support.cores.parallel import ordered_map
 from corpora.support.kernels.compiled import kernel
+from corpora.support.kernels.intrinsics import prefetch
 from corpora.support.memory.disk_arrays import array_blocks, release
 from corpora.tokens import Ids, offsets_of
 from lm_builder.ngram.blocks import BLOCK_NODES
-from lm_builder.ngram.families import Families, descend, families_of
+from lm_builder.ngram.families import Families, families_of
 from lm_builder.ngram.scoring import score_padded
+from lm_builder.ngram.searching import descend
 from lm_builder.ngram.trie import ABSENT, Level, Weights, parents_of
 
 _NO_CHILDREN = np.zeros(0, np.int32)
+_ROWS_AHEAD = 32
 
 
 class Repeats(NamedTuple):
@@ -85,6 +88,9 @@ def _place_weights(
     """Fill the nodes that have no weights yet. Returns the first row whose node has."""
     first_repeat = ABSENT
     for row, node in enumerate(nodes):
+        coming = nodes[min(row + _ROWS_AHEAD, len(nodes) - 1)]
+        prefetch(probabilities, coming)
+        prefetch(backoffs, coming)
         if np.isnan(probabilities[node]):
             probabilities[node], backoffs[node] = probability[row], backoff[row]
         elif first_repeat == ABSENT:

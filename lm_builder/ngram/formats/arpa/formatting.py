@@ -17,7 +17,7 @@ from corpora.support.kernels.compiled import inline_kernel
 from corpora.support.kernels.lean_kernels import lean_kernel
 from corpora.tokens import Ids, Offsets
 from lm_builder.ngram.counting.spooled_trie import SpooledTrie
-from lm_builder.ngram.formats.fields import Bytes, as_bytes
+from lm_builder.ngram.formats.fields import Bytes, padded
 from lm_builder.ngram.trie import ROOT, WEIGHT_SCALE, Trie, Weights
 
 _UNIT_CHUNK, _CONTEXT_CHUNK = 16, 64
@@ -39,11 +39,11 @@ class LineFormatter:
     """Writes a probability, units and perhaps a back-off weight, with tabs between the three."""
 
     def __init__(self, trie: Trie | SpooledTrie, unit_lines: bytes):
-        letters = as_bytes(b"\n%b%b" % (unit_lines, bytes(_UNIT_CHUNK)))
+        letters = padded(b"\n" + unit_lines)
         offsets = np.flatnonzero(letters == _LINE_FEED)
         letters[offsets] = _SPACE
         self._trie, self._units = trie, _Texts(letters[1:], offsets)
-        self._digits = as_bytes(_FOUR_DIGITS)
+        self._digits = padded(_FOUR_DIGITS)
 
     def format(self, lineage: Sequence[slice]) -> memoryview:
         """One line for each node of the last range. Each range holds the parents of the next."""

@@ -7,10 +7,12 @@ from pathlib import Path
 from typing import IO, NamedTuple
 
 import numpy as np
+from numba.cpython.unsafe.numbers import trailing_zeros
 
 from corpora.reading.lines import MAX_LINE_CHARACTERS
 from corpora.support.errors import InputError
-from corpora.support.kernels.compiled import inline_kernel, kernel
+from corpora.support.kernels.intrinsics import eight_bytes
+from corpora.support.kernels.lean_kernels import lean_kernel
 from corpora.tokens import Ids
 from lm_builder.ngram.formats.arpa.header import damaged, header_start
 from lm_builder.ngram.formats.fields import Bytes, Fields
@@ -21,6 +23,8 @@ _SRILM_COMMENT = re.compile(rb"^##.*", re.MULTILINE)
 _HEADING = re.compile(rb"\\(?:data\\|end\\|\d{1,9}-grams:)(?=[ \t\r]*\n)")
 _LINE_FEED, _PLUS, _MINUS, _POINT, _ZERO, _E, _I, _N, _F = b"\n+-.0einf"
 _LOWER_CASE = 0x20
+_EACH_BYTE = 0x0101010101010101
+_TOP_BITS = np.uint64(0x80 * _EACH_BYTE)
 _POWERS_OF_TEN = 10.0 ** np.arange(64)
 _ROUNDING = 1e-3
 """IRSTLM writes log10 probabilities a little above 0."""
@@ -108,7 +112,7 @@ def parse_entries(block: Block, order: int) -> Entries:
     return Entries(fields, block.first_line, units, probability, backoff)
 
 
-@kernel
+@lean_kernel
 def _parse_lines(
     data: Bytes,
     spans: Ids,
@@ -143,7 +147,7 @@ def _parse_lines(
     return _FINE, 0
 
 
-@kernel
+@lean_kernel
 def _parse_number(data: Bytes, start: int, end: int) -> float:
     """A decimal number, at least `NEVER`, or NaN. White space follows at `end`."""
     sign = -1.0 if data[start] == _MINUS else 1.0
@@ -172,12 +176,24 @@ def _parse_number(data: Bytes, start: int, end: int) -> float:
     return NEVER if value < NEVER else value
 
 
-@inline_kernel
+@lean_kernel
 def _read_digits(data: Bytes, position: int, value: float) -> tuple[float, int]:
     """Append the digits from `position` on to `value`; also return where they end."""
     while True:
-        digit = data[np.uint64(position)] - _ZERO
-        if digit < 0 or digit > 9:
+        digits = eight_bytes(data, position) ^ np.uint64(_ZERO * _EACH_BYTE)
+        # A byte above 9 has its top bit, or gets it here.
+        others = (digits | digits + np.uint64(118 * _EACH_BYTE)) & _TOP_BITS
+        count = int(np.int64(trailing_zeros(others))) >> 3
+        half_shift = np.uint64(32 - 4 * count)
+        number = _number_of_eight(digits << half_shift << half_shift)
+        value, position = value * _POWERS_OF_TEN[np.uint64(count)] + number, position + count
+        if count < 8:
             return value, position
-        value = value * 10.0 + digit
-        position += 1
+
+
+@lean_kernel
+def _number_of_eight(digits: np.uint64) -> int:
+    """Join neighbouring digits, then pairs, and then fours. The lowest byte is the first digit."""
+    pairs = (digits * np.uint64(10) + (digits >> np.uint64(8))) & np.uint64(0x00FF00FF00FF00FF)
+    fours = (pairs * np.uint64(100) + (pairs >> np.uint64(16))) & np.uint64(0x0000FFFF0000FFFF)
+    return int(np.uint32(fours * np.uint64(10_000) + (fours >> np.uint64(32))))

@@ -61,9 +61,7 @@ def read_arpa(
         _section(sections, "\\end\\", path)
         for _, blocks in sections:
             raise damaged("a section follows \\end\\", path, next(blocks).first_line)
-    trie = join_levels(reader.levels, on_disk)
-    give_back_memory()
-    return NgramModel(units or reader.units, trie)
+    return NgramModel(units or reader.units, join_levels(reader.levels, on_disk))
 
 
 def stated_sizes(path: Path) -> list[int]:
@@ -173,24 +171,17 @@ class _Reader:
             self._tell_of_repeats(repeats.number, " ".join(self.units[at] for at in repeats.first))
         if self._on_disk:
             self.levels[:] = map(_with_weights_aside, self.levels)
-            give_back_memory()
+        give_back_memory()
 
     def _parsed(self, blocks: Iterable[Block]) -> list[NDArray[Any]]:
         """What `_parse` gives, for a whole section."""
-        parts = self._counted(ordered_map(self._parse, blocks))
-        if not self._on_disk:
-            return [np.concatenate(column).reshape(-1) for column in zip(*parts, strict=True)]
         kinds = np.int32, np.int32, np.float32, np.float32, np.int32
-        columns = [Column(kind, spill_bytes=1) for kind in kinds]
-        for part in parts:
+        columns = [Column(kind, spill_bytes=int(self._on_disk)) for kind in kinds]
+        for part in ordered_map(self._parse, blocks):
             for column, values in zip(columns, part, strict=True):
                 column.append(values)
-        return [column.mapped() for column in columns]
-
-    def _counted(self, parts: Iterable[_Parsed]) -> Iterator[_Parsed]:
-        for part in parts:
             self._bar.advance(len(part[0]))
-            yield part
+        return [columns.pop(0).mapped() for _ in kinds]
 
     def _check_restoring_memory(self, missing_units: int) -> None:
         sizes = self._sizes[: len(self.levels) + 1]

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from corpora.reserved import SENTENCE_START_ID
 from corpora.support.cores.parallel import ordered_map
 from corpora.support.kernels.compiled import kernel
+from corpora.support.kernels.intrinsics import count_ones
 from corpora.tokens import Ids, Offsets, TokenText
 from lm_builder.ngram.refit.budget.candidates import load_candidates
 from lm_builder.ngram.refit.budget.ngram_table import (
@@ -124,7 +125,5 @@ def _with_suffixes(tallies: Offsets, suffix: Ids) -> tuple[Offsets, NDArray[np.u
         counts[node], bits = tallies[node, 0], tallies[node, 1]
         tallies[suffix[node], 0] += counts[node]
         tallies[suffix[node], 1] |= bits
-        while bits:
-            spread[node] += 1
-            bits &= bits - 1
+        spread[node] = count_ones(np.uint64(bits))
     return counts, spread
