@@ -3,35 +3,32 @@
 from base64 import b64encode
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Self
 
 import numpy as np
 from pydantic import Base64Bytes, Field, model_validator
 
-from corpora.support.kernels.compiled import kernel
 from corpora.support.stored import Stored
-from corpora.tokens import Ids, Mask, Offsets, offsets_of
+from corpora.tokens import Mask, Offsets
 from segmentation.graphemes import Graphemes
+from segmentation.methods.fitted.search import cheapest_starts
 from segmentation.methods.fitted.trigrams import (
-    EDGE,
     Trigrams,
     are_sound,
     count_ngrams,
     estimate,
-    follow,
 )
 from segmentation.methods.morfessor.batch import WordBatch
+from segmentation.methods.morfessor.morph_trie import Edges, morph_trie
 from segmentation.methods.morfessor.pieces import number_pieces
 from segmentation.segmenter import Cuts, Segmenter
 
 _FILE = "fitted.json"
-_ROUNDS = 5
+_RECUTS = 4
 _COUNT_POWER = 0.6
 """Common words get n-grams of their own under any cut, so they have less say."""
-_HYPOTHESES = 12
-_BEAM = 7.0
-_UNKNOWN_COST = 1e6
 
 
 class _StoredCounts(Stored):
@@ -61,21 +58,22 @@ class FittedSegmenter(Segmenter):
     graphemes: Graphemes
 
     @classmethod
-    def fit(cls, counts: Mapping[str, int], cuts: Sequence[Cuts], graphemes: Graphemes) -> Self:
-        """Start from these cuts, and count and cut in turn."""
+    def fit(cls, counts: Mapping[str, int], first_cuts: Mask, graphemes: Graphemes) -> Self:
+        """Start from a `cut_mask` of the words, and count and cut in turn."""
         batch = WordBatch.of(list(counts), graphemes)
         weights = np.rint(np.array(list(counts.values()), np.float64) ** _COUNT_POWER)
-        starts = batch.word_starts()
-        inner = np.fromiter((cut for word in cuts for cut in word), np.int64)
-        starts[np.repeat(batch.offsets[:-1], list(map(len, cuts))) + inner] = True
-        for _ in range(_ROUNDS):
+
+        def counted(starts: Mask) -> Self:
             pieces, ids = number_pieces(batch.codes, starts)
             morphs = ["", *sorted(pieces)]
             numbers = dict(zip(morphs, range(len(morphs)), strict=True))
             ids = np.array([numbers[piece] for piece in pieces], np.int32)[ids]
             orders = count_ngrams(ids, batch.piece_offsets(starts), weights, len(morphs))
-            segmenter = cls(morphs, orders, graphemes)
-            starts = segmenter._starts(batch)
+            return cls(morphs, orders, graphemes)
+
+        segmenter = counted(batch.word_starts() | first_cuts)
+        for _ in range(_RECUTS):
+            segmenter = counted(segmenter._starts(batch))
         return segmenter
 
     def cuts(self, words: Sequence[str]) -> list[Cuts]:
@@ -97,76 +95,8 @@ class FittedSegmenter(Segmenter):
         return cls(stored.morphs, stored.rows, graphemes)
 
     def _starts(self, batch: WordBatch) -> Mask:
-        # A 0 after each morph sorts it before its extensions.
-        spelled = WordBatch.of([f"{morph}\0" for morph in self.morphs], None).codes
-        firsts = offsets_of([len(morph) + 1 for morph in self.morphs])[:-1]
-        atom_starts = np.append(batch.atom_starts, True)
-        longest = int(np.diff(batch.offsets).max(initial=0))
-        model = estimate(self.orders)
-        return _cut(model, spelled, firsts, batch.codes, batch.offsets, atom_starts, longest)
+        return cheapest_starts(batch, *self._search)
 
-
-@kernel
-def _first_with(spelled: Ids, firsts: Offsets, low: int, high: int, depth: int, code: int) -> int:
-    """Among morphs with one prefix, the first whose next character is not below `code`."""
-    while low < high:
-        middle = (low + high) >> 1
-        low, high = (middle + 1, high) if spelled[firsts[middle] + depth] < code else (low, middle)
-    return low
-
-
-@kernel
-def _cut(
-    model: Trigrams,
-    spelled: Ids,
-    firsts: Offsets,
-    codes: Ids,
-    offsets: Offsets,
-    atom_starts: Mask,
-    longest: int,
-) -> Mask:
-    """A beam search in each word. A grapheme that is no morph stands alone."""
-    starts, cells = np.zeros(len(codes), np.bool_), (longest + 1, _HYPOTHESES)
-    states, costs, links = np.zeros(cells, np.int64), np.zeros(cells), np.zeros(cells, np.int64)
-    held = np.zeros(longest + 1, np.int64)
-    for word in range(len(offsets) - 1):
-        first, length = offsets[word], offsets[word + 1] - offsets[word]
-        held[: length + 1] = 0
-        held[0], states[0, 0], costs[0, 0] = 1, EDGE, 0
-        for start in range(length):
-            if not held[start]:
-                continue
-            limit = costs[start, : held[start]].min() + _BEAM
-            low, high, one_atom = 0, len(firsts), True
-            for end in range(start + 1, length + 1):
-                code, depth = max(codes[first + end - 1], 1), end - start - 1
-                low = _first_with(spelled, firsts, low, high, depth, code)
-                high = _first_with(spelled, firsts, low, high, depth, code + 1)
-                if not atom_starts[first + end]:
-                    continue
-                known = low < high and not spelled[firsts[low] + depth + 1]
-                for before in range(held[start] if known or one_atom else 0):
-                    if costs[start, before] > limit:
-                        continue
-                    cost, state = _UNKNOWN_COST, len(model.morph)
-                    if known:
-                        cost, state = follow(model, states[start, before], low)
-                    cost, slot = cost + costs[start, before], 0
-                    while slot < held[end] and states[end, slot] != state:
-                        slot += 1
-                    if slot == _HYPOTHESES:
-                        slot = int(costs[end].argmax())
-                    if slot == held[end] or cost < costs[end, slot]:
-                        states[end, slot], costs[end, slot] = state, cost
-                        links[end, slot] = start * _HYPOTHESES + before
-                        held[end] = max(held[end], slot + 1)
-                if low == high:
-                    break
-                one_atom = False
-        for slot in range(held[length]):
-            costs[length, slot] += follow(model, states[length, slot], EDGE)[0]
-        end, slot = length, int(costs[length, : held[length]].argmin())
-        while end:
-            end, slot = divmod(links[end, slot], _HYPOTHESES)
-            starts[first + end] = True
-    return starts
+    @cached_property
+    def _search(self) -> tuple[Edges, Trigrams]:
+        return morph_trie(self.morphs), estimate(self.orders)

@@ -26,7 +26,8 @@ class FittedSettings(SegmenterSettings):
         from segmentation.methods.fitted.segmenter import FittedSegmenter
 
         first = MorfessorSettings(vocab_size=self.vocab_size, dampening=self.dampening).train(words)
-        return FittedSegmenter.fit(words.counts, first.cuts(list(words.counts)), words.graphemes)
+        cuts = first.cut_mask(list(words.counts))
+        return FittedSegmenter.fit(words.counts, cuts, words.graphemes)
 
     def load(self, folder: Path, graphemes: Graphemes) -> Segmenter:
         from segmentation.methods.fitted.segmenter import FittedSegmenter

@@ -1,16 +1,19 @@
 """Many words as flat arrays, the form in which the compiled code sees them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import compress, count, pairwise
 
 import numpy as np
 
 from corpora.inspection.characters import code_points
+from corpora.support.cores.parallel import ordered_map
 from corpora.tokens import Ids, Mask, Offsets, lengths_of, offsets_of
 from segmentation.graphemes import Graphemes
 from segmentation.methods.morfessor.pieces import Counts, number_pieces
 from segmentation.segmenter import Cuts
+
+_BLOCK_WORDS = 1 << 13
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,6 +34,12 @@ class WordBatch:
             graphemes.starts_in(codes, offsets) if graphemes else np.ones(len(codes), np.bool_)
         )
         return cls(words, codes, offsets, atom_starts)
+
+    def in_threads(self, work: Callable[[Offsets], None]) -> None:
+        """Call a kernel with the offsets of each block of words."""
+        firsts = range(0, len(self.words), _BLOCK_WORDS)
+        blocks = [self.offsets[first : first + _BLOCK_WORDS + 1] for first in firsts]
+        list((ordered_map if len(blocks) > 1 else map)(work, blocks))
 
     def word_starts(self) -> Mask:
         """The segmentation that cuts nothing."""

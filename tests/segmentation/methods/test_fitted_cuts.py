@@ -5,6 +5,7 @@ import math
 import random
 from itertools import combinations
 
+import numpy as np
 import pytest
 
 from corpora.support.errors import InputError
@@ -25,7 +26,8 @@ def fitted():
         "".join(word): tuple(len("".join(word[:n])) for n in range(1, len(word))) for word in cut
     }
     counts = {word: chance.randint(1, 9) for word in cuts} | dict.fromkeys("abc", 5)
-    return FittedSegmenter.fit(counts, [cuts.get(word, ()) for word in counts], GRAPHEMES)
+    mask = np.array([at in cuts.get(word, ()) for word in counts for at in range(len(word))])
+    return FittedSegmenter.fit(counts, mask, GRAPHEMES)
 
 
 def test_each_state_of_the_model_sums_to_one(fitted):
