@@ -20,7 +20,9 @@ from corpora.support.memory.limit import check_memory
 from corpora.tokens import Ids, Offsets, TokenText, run_positions
 
 MAX_WORD_CHARACTERS = 1_000
-_FEW_CHUNKS, _BYTES_PER_CHUNK = 1_000_000, 300
+BYTES_PER_CHUNK = 300
+"""The memory that normalising takes for each distinct one."""
+_FEW_CHUNKS = 1_000_000
 _CHUNKER_UNKNOWN_ID = 1
 _ID_SHIFT = len(RESERVED) - _CHUNKER_UNKNOWN_ID - 1
 
@@ -84,7 +86,8 @@ class ChunkNormalizer:
 
     def _add_chunks(self, lines: str) -> None:
         if len(self._chunk_numbers) > _FEW_CHUNKS:
-            check_memory(_BYTES_PER_CHUNK * len(self._chunk_numbers), "the words read so far")
+            needed = BYTES_PER_CHUNK * len(self._chunk_numbers)
+            check_memory(needed, "holding the words read so far")
         normalized = self._normalizer.normalize(lines)
         ids, new_words = self._word_numbers.number(normalized)
         self.normalized += new_words.split("\n")[:-1]

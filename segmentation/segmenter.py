@@ -146,17 +146,21 @@ class SegmenterSettings(Settings, ABC):
         learning = self.fixed_bytes() + self.bytes_a_word_type * self.learned_types(word_types)
         return max(learning, _CHOOSING_BYTES * word_types) + _COUNT_BYTES * word_types
 
+    def check_training(self, word_types: int) -> None:
+        """Refuse so many words if `training_bytes` do not fit the limit."""
+        check_memory(
+            self.training_bytes(word_types),
+            f"training a {self.type} segmenter on {word_types:,} distinct words",
+            "limit it with `vocab_size`" * (self.learned_types(word_types) > LEARNED_WORD_TYPES),
+        )
+
     def words_to_learn(
         self, types: WordTypes, text: TokenText | None
     ) -> tuple[dict[str, int], TokenText | None]:
         """`TrainingWords.counts` and `text`, within bounds however long the text is."""
-        learned = self.learned_types(len(types))
-        check_memory(
-            self.training_bytes(len(types)),
-            f"training a {self.type} segmenter on {len(types):,} distinct words",
-            "limit it with `vocab_size`" if learned > LEARNED_WORD_TYPES else "",
-        )
-        return types.commonest(learned), text and sample_of(text, _LEARNED_RUNNING_WORDS)
+        self.check_training(len(types))
+        counts = types.commonest(self.learned_types(len(types)))
+        return counts, text and sample_of(text, _LEARNED_RUNNING_WORDS)
 
     @abstractmethod
     def train(self, words: TrainingWords) -> Segmenter:

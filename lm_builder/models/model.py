@@ -19,7 +19,7 @@ from lm_builder.evaluation.marked_text import score_marked
 from lm_builder.evaluation.measures import Measures, SentenceScores, measures_of
 from lm_builder.models.folder import MODEL_FILE, ModelFolder
 from lm_builder.models.language_model import LanguageModel
-from lm_builder.models.open_vocabulary import OpenVocabulary, WordUnits, score_words
+from lm_builder.models.open_vocabulary import OpenVocabulary, WordUnits, scored_blocks
 from segmentation.trained import TrainedSegmenter
 from segmentation.units.marking import Marking
 from segmentation.units.telling import are_too_many, check_marked_alike, settle_marking, stray_marks
@@ -105,16 +105,13 @@ class Model:
         return TokenText.from_sentences(sentences)
 
     def _scored_blocks(self, text: TokenText) -> Iterator[tuple[TokenText, SentenceScores]]:
-        """Each word is cut once. A block gets its own vocabulary, as the text's may be vast."""
-        blocks = text.blocks(_BLOCK_TOKENS)
+        """Each word is cut once."""
         if self.tokenizer is None:
-            for block, _ in map(TokenText.compacted, blocks):
-                yield block, score_marked(block, self.marking, self.language_model)
-            return
-        table = WordUnits(self.tokenizer.table(text.vocabulary, self.units), self.marking)
+            blocks = (block.compacted()[0] for block in text.blocks(_BLOCK_TOKENS))
+            return ((one, score_marked(one, self.marking, self.language_model)) for one in blocks)
+        units = WordUnits(self.tokenizer.table(text.vocabulary, self.units), self.marking)
         models = self.language_model, self.open_vocabulary
-        for block, units in map(table.for_text, blocks):
-            yield block, score_words(block, units, *models, self.tokenizer.segmenter.normalizer)
+        return scored_blocks(text, units, *models, self.tokenizer.segmenter.normalizer)
 
 
 def _stretches(source: Source, layout: TextFormat, normalizer: Normalizer) -> Iterator[TokenText]:

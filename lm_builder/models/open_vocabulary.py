@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -18,6 +18,8 @@ from lm_builder.models.language_model import LanguageModel
 from lm_builder.models.mixture_weights import mixture_weights
 from lm_builder.models.spelling_model import SpellingModel
 from segmentation.units.marking import WORD_TAG, Marking
+
+_BLOCK_UNITS = 1 << 21
 
 
 @dataclass(frozen=True)
@@ -40,6 +42,12 @@ class WordUnits:
         is_used = np.zeros(len(self.table), np.bool_)
         is_used[used] = True
         return words, WordUnits(self.table.select(is_used), self.marking)
+
+    def words_in(self, units: int, words: TokenText) -> int:
+        """About how many words of a text have so many units."""
+        total = int(words.counts() @ self.table.lengths)
+        total += len(words.ids) * (self.marking.style == "tag")
+        return max(units * len(words.ids) // max(total, 1), 1)
 
     def as_segmented(self, words: TokenText) -> TokenText:
         """The units that `segment` prints."""
@@ -142,6 +150,18 @@ class OpenVocabulary:
             + math.log10(1 - self.weight)
             + words.sum_by_sentence(spelling[words.ids])
         )
+
+
+def scored_blocks(
+    words: TokenText,
+    units: WordUnits,
+    model: LanguageModel,
+    open_vocabulary: OpenVocabulary | None,
+    normalizer: Normalizer,
+) -> Iterator[tuple[TokenText, SentenceScores]]:
+    """`score_words` for a text of any length. A block gets its own vocabulary."""
+    for block, own in map(units.for_text, words.blocks(units.words_in(_BLOCK_UNITS, words))):
+        yield block, score_words(block, own, model, open_vocabulary, normalizer)
 
 
 def score_words(

@@ -120,7 +120,7 @@ class NgramSettings(ModelSettings):
         if not self.has_candidates:
             return estimate(text, self.order, self.prune, folder)
         graph = candidate_graph(text, dev, self.order, self.max_ngrams, folder)
-        return model_of(graph, text.vocabulary)
+        return model_of(graph, text.vocabulary, on_disk=True)  # The next source needs the room.
 
     def load(self, folder: Path, units: Sequence[str]) -> LanguageModel:
         from lm_builder.ngram.formats.arpa.reader import read_arpa

@@ -27,7 +27,7 @@ class WordSegmenter(Segmenter):
 class WordSettings(SegmenterSettings):
     """Whole words."""
 
-    bytes_a_word_type: ClassVar[int] = 550
+    bytes_a_word_type: ClassVar[int] = 680
     """Later steps hold each word as a unit, so this is what they take."""
     type: Literal["word"] = "word"
     vocab_size: PositiveInt | None = None

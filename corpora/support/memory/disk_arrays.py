@@ -22,6 +22,10 @@ _NO_RESERVE = getattr(mmap, "MAP_NORESERVE", 0x4000)
 """Without it, Linux refuses a writable map of a file that is larger than its memory."""
 
 
+class TemporaryFilesError(InputError):
+    """The disk is at fault and not the input, so what was done until then is still good."""
+
+
 class _Pages(mmap.mmap):
     """A map whose file holds all that it does, so its pages can be dropped at any time."""
 
@@ -140,7 +144,7 @@ class Column:
                 self._file.flush()
                 self._length += len(flat)
         except OSError as error:
-            raise InputError(
+            raise TemporaryFilesError(
                 f"cannot write temporary files ({error.strerror}); make room there, "
                 "or set TMPDIR to a folder on a larger disk",
                 tempfile.gettempdir(),

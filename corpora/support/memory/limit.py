@@ -22,6 +22,8 @@ _stated: ContextVar[int | None] = ContextVar("memory", default=None)
 class TooLittleMemoryError(InputError):
     """Work was refused before it began. What was done until then is still good."""
 
+    needed_bytes = 0
+
 
 @contextmanager
 def limited_to(memory: int | str | None) -> Iterator[None]:
@@ -59,10 +61,12 @@ def check_memory(needed: int, work: str, remedy: str = "") -> None:
         if _stated.get()
         else ("this machine has", "use a larger machine")
     )
-    raise TooLittleMemoryError(
+    refusal = TooLittleMemoryError(
         f"{work} needs {(total >> 20) + 1}M of memory, and {room} {limit >> 20}M; "
         + ", or ".join(filter(None, [more, remedy]))
     )
+    refusal.needed_bytes = total
+    raise refusal
 
 
 def available_memory() -> int:

@@ -153,7 +153,7 @@ def _unpack(packed: bytes) -> NgramModel:
     for block in graph.blocks(by_suffix=[graph.probability]):
         unlisted = graph.backoff[block.contexts]
         normalize_block(graph, block, np.where(unlisted > 0, unlisted, 1))
-    return model_of(graph, units, in_memory=not on_disk)
+    return model_of(graph, units, on_disk)
 
 
 def _parsed(packed: bytes) -> tuple[list[str], _Bytes, list[_Columns]]:

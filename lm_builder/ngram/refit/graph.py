@@ -141,14 +141,14 @@ def _plain(log10_values: NDArray[np.float32]) -> Floats:
     return np.exp(log10_values.clip(NEVER, -NEVER).astype(np.float64) * math.log(10))
 
 
-def model_of(graph: Graph, units: Sequence[str], in_memory: bool = False) -> NgramModel:
+def model_of(graph: Graph, units: Sequence[str], on_disk: bool | None = None) -> NgramModel:
     """The model, without empty orders. An empty second order stays, since KenLM wants one.
 
-    A large one lies on disk, unless it is wanted `in_memory`.
+    Unless `on_disk` says otherwise, a large one lies on disk and a small one in memory.
     """
     starts = graph.level_starts.astype(np.int64)
     starts = starts[: max(int(starts.argmax()), 2) + 1]
-    trie = new_trie(starts, belongs_on_disk(starts[-1]) and not in_memory)
+    trie = new_trie(starts, belongs_on_disk(starts[-1]) if on_disk is None else on_disk)
     for block in graph.blocks(*trie):
         if block.first_context >= starts[-2]:
             continue

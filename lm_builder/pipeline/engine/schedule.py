@@ -16,24 +16,27 @@ from lm_builder.pipeline.engine.workers import Task, Workers
 
 
 def refusals(steps: Sequence[Step]) -> dict[str, str]:
-    """The cause, by key, for each step that is known not to fit memory before any other has run."""
+    """The cause, by key, for each step that is known not to fit memory before any other has run.
+
+    That is the largest need among the step and those before it, so that one rise is enough.
+    """
     refused = {}
     for step in steps:
-        cause = ""
-        try:
-            _check_early(step)
-        except TooLittleMemoryError as error:
-            cause = str(error)
-        if from_first_rank(bool(cause)):
-            refused[step.key] = cause
+        largest = max(_early_refusals(step), key=lambda error: error.needed_bytes, default=None)
+        if from_first_rank(largest is not None):
+            refused[step.key] = str(largest)
     return refused
 
 
-def _check_early(step: Step) -> None:
-    if not is_cached(step):
-        for needed in step.upstream():
-            _check_early(needed)
+def _early_refusals(step: Step) -> Iterator[TooLittleMemoryError]:
+    if is_cached(step):
+        return
+    for needed in step.upstream():
+        yield from _early_refusals(needed)
+    try:
         step.check_early()
+    except TooLittleMemoryError as error:
+        yield error
 
 
 def run_steps(steps: Sequence[Step], workers: Workers) -> dict[str, str]:

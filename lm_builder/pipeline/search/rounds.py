@@ -28,6 +28,7 @@ _NGRAMS_A_WORD_TYPE = 10
 """A word's unigram takes the room of several n-grams, and leaves some for them."""
 _CHARACTERS_A_UNIT = 2
 _NODES_A_UNIT = 2
+_SMALL_SAMPLE_SHARE = 0.125
 _LEEWAY_OF_A_SIZE = 2
 """A size in bytes is reached from above, and may hold more n-grams than was thought."""
 
@@ -57,9 +58,11 @@ class Search:
         elif abilities and abilities.whole_words:
             best = self._best_order(self._words())
         else:
-            best = self._best_order(self._best_morphs())
+            morphs = self._best_morphs()
+            best = self._best_order(morphs)
             rivals = self._other_units(best)
-            best = self._strength_on_whole_text(self._affordable(trials.for_whole_text(best)))
+            best = self._affordable(trials.for_whole_text(best))
+            best = self._strength_on_whole_text(self._marking_on_whole_text(best, morphs))
         finalists = [*trials.rows, *map(self._affordable, [best, *rivals])]
         if self.neural:
             finalists.append(self._augmented(best))
@@ -117,7 +120,8 @@ class Search:
         """Where the size would outgrow memory, the model gets as many n-grams as memory allows."""
         if getattr(point.model, "max_ngrams", None):
             return point
-        units = self.trials.planner.corpus.summary()["train"]["characters"] // _CHARACTERS_A_UNIT
+        units = self.trials.planner.corpus.summary()["train"]["characters"]
+        units //= 1 if isinstance(point.segmenter, CharSettings) else _CHARACTERS_A_UNIT
         budget = self.trials.budget(point)
         candidates = wanted_for(budget and _LEEWAY_OF_A_SIZE * budget).most
         needed = RUNTIME_BYTES + refitting_bytes(min(_NODES_A_UNIT * units, candidates))
@@ -127,6 +131,16 @@ class Search:
             f"The memory allows {point.name} {most:,} n-grams; {(needed >> 20) + 1}M allows all."
         )
         return point.with_model(max_ngrams=most)
+
+    def _marking_on_whole_text(self, point: Point, sampled: Point) -> Point:
+        """A far longer text gets larger units, among which `<w>` may cost more than it tells."""
+        trials = self.trials
+        others = [Marking(style) for style in self._styles if style != "tag"]
+        is_far_longer = trials.share < _SMALL_SAMPLE_SHARE
+        if not (point.marking.style == "tag" and others and trials.budget(point) and is_far_longer):
+            return point
+        second = min(others, key=lambda one: trials.perplexity(replace(sampled, marking=one)))
+        return trials.best_of("marking", [point, replace(point, marking=second)], whole=True)
 
     def _strength_on_whole_text(self, point: Point) -> Point:
         """With no budget, perplexity hardly depends on strength, and a sample tells enough."""

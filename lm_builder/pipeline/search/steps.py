@@ -55,9 +55,6 @@ class TrialStep(ModelStep):
 
     kind = "trial"
 
-    def check_early(self) -> None:
-        """A sample is small, and may not be drawn yet."""
-
     def compute(self, folder: Path) -> None:
         splits = self.units.segmenter.corpus.splits()
         training = self.training_units(splits)

@@ -80,7 +80,8 @@ class Trials:
         """
         rows = {point: self._row(point) if whole else self._trial(point) for point in points}
         steps: list[Step] = [step for row in rows.values() for step in row.steps]
-        self.failed |= refusals(steps)
+        if whole:  # The sample may not be drawn yet.
+            self.failed |= refusals(steps)
         wanted = [step for step in steps if step.key not in self.failed]
         waiting = [step for step in steps_for(wanted) if step.key not in self.failed]
         waiting = [step for step in waiting if not is_cached(step)]
@@ -90,6 +91,9 @@ class Trials:
         done = {point: row for point, row in rows.items() if not self._causes(row.steps)}
         if not done:
             raise InputError(self._causes(steps)[0])
+        for point, row in rows.items():
+            if point not in done:
+                log.warning(f"Left out {row.name}: {self._causes(row.steps)[0]}")
         for point, row in done.items():
             self._perplexities[point, whole] = row.model.summary()["dev"]["word_perplexity"]
         choice = choose_row(list(done.values()))

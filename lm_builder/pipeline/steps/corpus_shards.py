@@ -14,7 +14,7 @@ import numpy as np
 
 from corpora.cleaning.causes import Tally
 from corpora.cleaning.steps.alphabet import Alphabet
-from corpora.corpus import normalize_blocks
+from corpora.corpus import BYTES_PER_CHUNK, normalize_blocks
 from corpora.inspection.changes import Changes
 from corpora.interning import Hashes
 from corpora.reading import text_parts
@@ -142,6 +142,8 @@ def read_groups(groups: Sequence[Group], folder: Path) -> Sharded[list[ReadGroup
         ]
         for number, (group, shards) in enumerate(zip(groups, stage, strict=True))
     ]
+    largest = max((shard.expected_bytes for shard in _flat(stage)), default=0)
+    check_memory(largest, "reading the text")
     yield _flat(stage)
     return [
         ReadGroup([NumberedPart(shard.folder) for shard in shards], tally)
@@ -212,7 +214,8 @@ def _drop_repeats(group: Group, parts: Sequence[Path], folder: Path) -> None:
 
 def _numbering_shard(group: Group, part: Path, folder: Path) -> Shard:
     needed = _NUMBERING_BYTES_PER_BYTE * part.stat().st_size
-    check_memory(needed, "reading the text")
+    if not folder.is_dir():
+        needed = max(needed, BYTES_PER_CHUNK * text_parts.distinct_chunks(part))
     return Shard(folder, partial(_number, group.settings, part), needed, uses_one_core=True)
 
 

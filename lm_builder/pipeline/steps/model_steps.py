@@ -10,14 +10,15 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from corpora.reserved import RESERVED
-from corpora.splits import consecutive
+from corpora.splits import consecutive, sample_of
 from corpora.support.cores.shards import Shard, Sharded
 from corpora.support.files import read_json, write_json
 from corpora.support.training.ranks import rank
 from corpora.tokens import Floats, TokenText
+from lm_builder.evaluation.measures import SentenceScores
 from lm_builder.models.folder import ModelFolder, SourceFile, write_model_folder
 from lm_builder.models.language_model import LanguageModel, ModelSettings, TrainingUnits
-from lm_builder.models.open_vocabulary import OpenVocabulary, TokenScores, score_words
+from lm_builder.models.open_vocabulary import OpenVocabulary, TokenScores, scored_blocks
 from lm_builder.models.spelling_model import SpellingModel
 from lm_builder.pipeline.engine.step import Step
 from lm_builder.pipeline.recipe.target_settings import TargetSettings
@@ -31,6 +32,8 @@ if TYPE_CHECKING:
 
 LONG_TEXT_UNITS = 1 << 23
 """A shorter text is not worth sharing out."""
+_TUNING_UNITS = 1 << 20
+"""Of a longer dev text, training sees a sample. All of it is measured."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -106,12 +109,13 @@ class ModelStep(Step):
         else:
             train = units.as_modelled(splits.train)
         dev, dev_units = units.for_text(splits.dev)
+        dev = sample_of(dev, dev_units.words_in(_TUNING_UNITS, dev))
         sources = consecutive(train, [len(text) for text in splits.sources.values()])
         return TrainingUnits(
             train=train,
             dev=dev_units.as_modelled(dev).in_vocabulary(train.vocabulary),
             marking=self.units.marking,
-            dev_words=len(splits.dev.ids),
+            dev_words=len(dev.ids),
             sources=dict(zip(splits.sources, sources, strict=True)),
             seed=self.spelling.corpus.seed,
             checkpoints=self.checkpoints,
@@ -140,7 +144,8 @@ class ModelStep(Step):
         normalizer = self.spelling.corpus.settings.normalizer.with_own_rules()
         measures = {}
         for part, words in texts.items():
-            scores = score_words(*all_units.for_text(words), model, open_vocabulary, normalizer)
+            blocks = scored_blocks(*all_units.for_text(words), model, open_vocabulary, normalizer)
+            scores = SentenceScores.concatenate(scores for _, scores in blocks)
             measures[part] = scores.measures().as_dict()
             scores = scores.without_gaps()
             np.save(folder / f"{part}.npy", [scores.log10_probability, scores.words + 1])

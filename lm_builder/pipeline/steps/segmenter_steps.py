@@ -32,6 +32,8 @@ _BLOCK_BYTES, _BYTES_A_WORD_OF_A_BLOCK = 120 << 20, 1000
 _BYTES_A_WORD_TYPE = 24
 _BYTES_A_STORED_BYTE = 13
 """What a segmenter takes as Python objects, for each byte of its lists of morphs."""
+_BYTES_A_PLANNED_MORPH = 600
+"""The same, guessed before it is trained."""
 _SAMPLE_SENTENCES = 4
 _SAMPLE_WORDS = 8
 _OOV_WORDS_LISTED = 30
@@ -50,6 +52,9 @@ class SharedStep(Step):
 
     def upstream(self) -> Sequence[Step]:
         return [self.corpus]
+
+    def check_early(self) -> None:
+        self.settings.check_training(_word_types(self.corpus))
 
     def expected_bytes(self) -> int:
         return self.settings.training_bytes(_word_types(self.corpus))
@@ -77,6 +82,10 @@ class SegmenterStep(Step):
 
     def upstream(self) -> Sequence[Step]:
         return [self._unbounded or self._shared or self.corpus]
+
+    def check_early(self) -> None:
+        if not (self._unbounded or self._method_folder.is_dir()):
+            self.settings.check_training(_word_types(self.corpus))
 
     def shards(self) -> Sharded[list[Path]]:
         """One trains the method, and the others cut the words. Gives the folders of these."""
@@ -146,8 +155,12 @@ class SegmenterStep(Step):
         return self.checkpoints / "method" / "segmenter"
 
     def _working_bytes(self, segmenter: Path) -> int:
-        lists = (path for path in segmenter.rglob("*") if path.suffix in (".json", ".tsv"))
-        loaded = _BYTES_A_STORED_BYTE * sum(path.stat().st_size for path in lists)
+        if segmenter.is_dir():
+            lists = (path for path in segmenter.rglob("*") if path.suffix in (".json", ".tsv"))
+            loaded = _BYTES_A_STORED_BYTE * sum(path.stat().st_size for path in lists)
+        else:
+            morphs = getattr(self.settings, "vocab_size", None) or 0
+            loaded = _BYTES_A_PLANNED_MORPH * min(morphs, _word_types(self.corpus))
         return max(self._block_bytes, self.settings.fixed_bytes()) + loaded
 
     @property
@@ -206,8 +219,11 @@ class UnitsStep(Step):
     def expected_bytes(self) -> int:
         return self.segmenter.marking_bytes()
 
-    def compute(self, folder: Path) -> None:
+    def check_early(self) -> None:
         check_memory(self.expected_bytes(), f"marking the words for {self.label}")
+
+    def compute(self, folder: Path) -> None:
+        self.check_early()
         splits = self.segmenter.corpus.splits()
         tokenizer = self.tokenizer()
         segmenter = tokenizer.segmenter

@@ -33,7 +33,10 @@ class SpellingStep(Step):
         spelled = min(types, SPELLED_WORD_TYPES)
         return max(_BYTES_A_SPELLED_WORD * spelled, _BYTES_A_WORD_TYPE * types)
 
-    def compute(self, folder: Path) -> None:
+    def check_early(self) -> None:
         check_memory(self.expected_bytes(), "training the spelling model")
+
+    def compute(self, folder: Path) -> None:
+        self.check_early()
         words = WordTypes.of_text(self.corpus.splits().train).sample(SPELLED_WORD_TYPES)
         train_spelling(words, folder)

@@ -58,12 +58,14 @@ class FittedSegmenter(Segmenter):
     graphemes: Graphemes
 
     @classmethod
-    def fit(cls, counts: Mapping[str, int], first_cuts: Mask, graphemes: Graphemes) -> Self:
+    def fit(
+        cls, counts: Mapping[str, int], first_cuts: Mask, graphemes: Graphemes
+    ) -> "FittedSegmenter":
         """Start from a `cut_mask` of the words, and count and cut in turn."""
         batch = WordBatch.of(list(counts), graphemes)
         weights = np.rint(np.array(list(counts.values()), np.float64) ** _COUNT_POWER)
 
-        def counted(starts: Mask) -> Self:
+        def counted(starts: Mask) -> FittedSegmenter:
             pieces, ids = number_pieces(batch.codes, starts)
             morphs = ["", *sorted(pieces)]
             numbers = dict(zip(morphs, range(len(morphs)), strict=True))

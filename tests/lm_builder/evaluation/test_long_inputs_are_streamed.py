@@ -29,6 +29,7 @@ def use_small_batches(monkeypatch):
         "lm_builder.models.model._STRETCH_CHARACTERS": 3000,
         "lm_builder.models.model._STRETCH_LINES": 50,
         "lm_builder.models.model._BLOCK_TOKENS": 200,
+        "lm_builder.models.open_vocabulary._BLOCK_UNITS": 400,
         "lm_builder.evaluation.errors.analysis._BATCH": 40,
         "lm_builder.recognition.transcripts.utterances._BATCH_TEXTS": 40,
         "lm_builder.recognition.transcripts.utterances._SAMPLE_TEXTS": 40,

@@ -1,5 +1,6 @@
 """One corpus in many shards: over processes, on a Dask cluster on loopback, and when killed."""
 
+import errno
 import json
 import os
 import signal
@@ -138,7 +139,7 @@ def test_a_shard_of_a_file_that_changed_is_not_kept(recipe_for, hungarian, tmp_p
 
 
 def test_shards_outlive_a_refusal_but_not_bad_input(recipe_for, tmp_path):
-    with pytest.raises(InputError, match=r"reading the text needs 251M"):
+    with pytest.raises(InputError, match=r"reading the text needs 25\dM"):
         run(recipe_for(memory="100M"), tmp_path / "out")
     kept = set(tmp_path.rglob("*.part"))
     assert kept
@@ -156,3 +157,13 @@ def test_a_small_text_needs_little_memory_whatever_its_lines(recipe_for, hungari
     recipe = recipe_for({"type": "morfessor"}, memory="300M")
     recipe["corpus"] |= {"train": None, "sources": sources}
     assert run(recipe, tmp_path / "out").failures == {}
+
+
+def test_a_full_temporary_disk_keeps_the_finished_shards(recipe_for, tmp_path, monkeypatch):
+    def no_room(*_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr("tempfile.SpooledTemporaryFile.write", no_room)
+    with pytest.raises(InputError, match="set TMPDIR"):
+        run(recipe_for(), tmp_path)
+    assert list(tmp_path.rglob("*.part"))

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from corpora.support.cores.parallel import worker_count
 from corpora.support.cores.shards import Shard, Sharded
+from corpora.support.memory.limit import check_memory
 from corpora.tokens import TokenText
 from lm_builder.ngram.refit.budget.candidates import (
     JOINING_BYTES_PER_NODE,
@@ -18,7 +18,7 @@ from lm_builder.ngram.refit.budget.candidates import (
     most_nodes,
 )
 from lm_builder.ngram.refit.budget.limits import Wanted, check_candidates
-from lm_builder.ngram.refit.budget.ranking import Ranked, rank_shard
+from lm_builder.ngram.refit.budget.ranking import Ranked, rank_shard, ranking_bytes
 from lm_builder.ngram.refit.budget.tallying import (
     TALLYING_BYTES_PER_NODE,
     summed_tally,
@@ -30,7 +30,6 @@ from lm_builder.ngram.refit.smoothing.evidence import STRETCHES, Tally
 SHARD_UNITS = 1 << 25
 _MOST_RANKING_SHARDS = 32
 """Each of them reads the whole text."""
-_STREAMING_BYTES, _BYTES_A_THREAD, _BYTES_PER_VOCABULARY_UNIT = 100 << 20, 60 << 20, 100
 _COUNTS_FILE = "counts.npy"
 
 
@@ -54,8 +53,8 @@ def grow(
 ) -> Sharded[Grown]:
     """Choose among the n-grams of a text, and count them in it or in each of `counted`."""
     units = len(text.vocabulary)
-    streaming = _STREAMING_BYTES + _BYTES_A_THREAD * worker_count()
-    streaming += _BYTES_PER_VOCABULARY_UNIT * units
+    streaming = ranking_bytes(text.predicted_tokens, units, order)
+    check_memory(streaming, f"ranking the n-grams of {text.predicted_tokens:,} units")
     unigrams = Shard(folder / "units", partial(_count_units, text))
     yield [unigrams]
 

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from corpora.reserved import SENTENCE_END_ID, SENTENCE_START_ID
-from corpora.support.cores.parallel import ordered_map
+from corpora.support.cores.parallel import ordered_map, worker_count
 from corpora.support.kernels.compiled import kernel
 from corpora.support.memory.disk_arrays import Column, map_array, release, save_array
 from corpora.tokens import Floats, Ids, Offsets, TokenText
@@ -25,6 +25,15 @@ _SHELF_UNITS = 2 << 20
 """A shelf's rows hold about so many units. It is fixed, since ties fall in the shelves' order."""
 _SHARES_A_SHARD = 2
 """A shard keeps so many times its even share of the candidates."""
+_STREAMING_BYTES, _BYTES_PER_VOCABULARY_UNIT = 100 << 20, 100
+
+
+def ranking_bytes(tokens: int, vocabulary_size: int, order: int) -> int:
+    """The memory that a shard takes. Each unit of a row may end an n-gram that is spelled out."""
+    row_units = tokens * order
+    on_shelves = min(row_units, _SHELF_UNITS * worker_count()) * (18 + 2 * order)
+    passing = min(8 * row_units, _STREAMING_BYTES)
+    return on_shelves + passing + _BYTES_PER_VOCABULARY_UNIT * vocabulary_size
 
 
 class Ranked(NamedTuple):

@@ -149,7 +149,7 @@ def test_mixed_sources_beat_each_alone_and_their_concatenation(max_ngrams):
 def test_too_small_a_budget_or_memory_is_refused():
     with pytest.raises(InputError, match="32 n-grams is below the 33 units"):
         estimate_within_budget(text_of(1, 10), None, 3, 32)
-    with limited_to("200M"), pytest.raises(InputError, match=r"n-grams needs 25\dM .* is 200M"):
+    with limited_to("200M"), pytest.raises(InputError, match=r"units needs 25\dM .* is 200M"):
         estimate_within_budget(text_of(1, 1000), None, 3, 100)
 
 

@@ -1,6 +1,7 @@
 """`build`, from the texts to the folder that it leaves."""
 
 import json
+import re
 import shutil
 
 import numpy as np
@@ -142,3 +143,21 @@ def test_short_memory_lowers_the_number_of_ngrams(built, build_small, tmp_path, 
     assert best.ngrams == 1100 < built[1].best_row.ngrams
     assert best.lm_bytes <= 6144
     assert run(tmp_path / "lm" / "recipe.yaml", tmp_path / "again").rows[0].ngrams == 1100
+
+
+def test_a_candidate_that_does_not_fit_is_named(build_small, tmp_path, monkeypatch, caplog):
+    monkeypatch.setattr("segmentation.methods.char.CharSettings.bytes_a_word_type", 1 << 30)
+    build_small(tmp_path / "lm", max_ngrams=900, memory="4G", cache=tmp_path / "cache")
+    assert re.search(r"Left out char_\S+: training a char segmenter .* needs \d+M", caplog.text)
+
+
+def test_a_text_far_longer_than_the_sample_tries_a_second_marking(
+    build_small, hungarian, tmp_path, monkeypatch
+):
+    monkeypatch.setattr("lm_builder.pipeline.search.rounds._SMALL_SAMPLE_SHARE", 1.1)
+    results = build_small(tmp_path / "lm", hungarian / "train.txt", max_ngrams=30_000)
+    rounds = [trial for trial in results.search if trial.question == "marking"]
+    sampled = sorted(rounds[:4], key=lambda trial: trial.word_perplexity)
+    markings = [[trial.name.split("_")[1] for trial in one] for one in (sampled[:2], rounds[4:])]
+    assert markings[0] == markings[1]
+    assert {trial.name for trial in rounds[4:]} <= {row.name for row in results.rows}
