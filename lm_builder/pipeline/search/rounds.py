@@ -28,7 +28,7 @@ _NGRAMS_A_WORD_TYPE = 10
 """A word's unigram takes the room of several n-grams, and leaves some for them."""
 _CHARACTERS_A_UNIT = 2
 _NODES_A_UNIT = 2
-_SMALL_SAMPLE_SHARE = 0.125
+_FAR_MORE_UNITS = 8
 _LEEWAY_OF_A_SIZE = 2
 """A size in bytes is reached from above, and may hold more n-grams than was thought."""
 
@@ -133,11 +133,11 @@ class Search:
         return point.with_model(max_ngrams=most)
 
     def _marking_on_whole_text(self, point: Point, sampled: Point) -> Point:
-        """A far longer text gets larger units, among which `<w>` may cost more than it tells."""
+        """Among the larger units of a far longer text, `<w>` may cost more than it tells."""
         trials = self.trials
         others = [Marking(style) for style in self._styles if style != "tag"]
-        is_far_longer = trials.share < _SMALL_SAMPLE_SHARE
-        if not (point.marking.style == "tag" and others and trials.budget(point) and is_far_longer):
+        has_grown = point.strength >= _FAR_MORE_UNITS * sampled.strength
+        if not (point.marking.style == "tag" and others and trials.budget(point) and has_grown):
             return point
         second = min(others, key=lambda one: trials.perplexity(replace(sampled, marking=one)))
         return trials.best_of("marking", [point, replace(point, marking=second)], whole=True)

@@ -154,7 +154,7 @@ def test_a_candidate_that_does_not_fit_is_named(build_small, tmp_path, monkeypat
 def test_a_text_far_longer_than_the_sample_tries_a_second_marking(
     build_small, hungarian, tmp_path, monkeypatch
 ):
-    monkeypatch.setattr("lm_builder.pipeline.search.rounds._SMALL_SAMPLE_SHARE", 1.1)
+    monkeypatch.setattr("lm_builder.pipeline.search.rounds._FAR_MORE_UNITS", 1)
     results = build_small(tmp_path / "lm", hungarian / "train.txt", max_ngrams=30_000)
     rounds = [trial for trial in results.search if trial.question == "marking"]
     sampled = sorted(rounds[:4], key=lambda trial: trial.word_perplexity)
