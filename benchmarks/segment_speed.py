@@ -23,6 +23,7 @@ SEGMENTERS = {
 
 
 def main(work):
+    work.mkdir(parents=True, exist_ok=True)
     raw, normalized, out = work / "raw.txt", work / "normalized.txt", work / "out.txt"
     raw.write_bytes(lzma.decompress((data_folder() / "text/hu-novels/train.txt.xz").read_bytes()))
     measure([*LM_BUILDER, "normalize", raw, "--language", "hu"], stdout=normalized)
@@ -32,11 +33,11 @@ def main(work):
             train = ["segmenter", "train", *options, raw, "-o", work / name, "--language", "hu"]
             measure([*LM_BUILDER, *train])
         runs[f"`segment`, {name}"] = best_of(
-            2, [*LM_BUILDER, "segment", work / name, raw], stdout=out
+            RUNS, [*LM_BUILDER, "segment", work / name, raw], stdout=out
         )
     peer = [sys.executable, "-c", PEER, work / "sentencepiece/sentencepiece.model"]
     runs["SentencePiece, on text already normalised"] = best_of(
-        2, peer, stdin=normalized, stdout=out
+        RUNS, peer, stdin=normalized, stdout=out
     )
     print_table(
         ["program", "seconds", "CPU seconds", "MB"],
