@@ -19,14 +19,14 @@ from lm_builder.evaluation.marked_text import score_marked
 from lm_builder.evaluation.measures import Measures, SentenceScores, measures_of
 from lm_builder.models.folder import MODEL_FILE, ModelFolder
 from lm_builder.models.language_model import LanguageModel
-from lm_builder.models.open_vocabulary import OpenVocabulary, WordUnits, scored_blocks
+from lm_builder.models.open_vocabulary import BLOCK_UNITS, OpenVocabulary, WordUnits, scored_blocks
 from segmentation.trained import TrainedSegmenter
 from segmentation.units.marking import Marking
 from segmentation.units.telling import are_too_many, check_marked_alike, settle_marking, stray_marks
 from segmentation.units.tokenizer import Tokenizer
 
 _ENOUGH_TYPES_TO_TELL = 100
-_STRETCH_CHARACTERS, _STRETCH_LINES, _BLOCK_TOKENS = 20_000_000, 100_000, 1 << 19
+_STRETCH_CHARACTERS, _STRETCH_LINES = 20_000_000, 100_000
 
 
 @dataclass(frozen=True)
@@ -107,7 +107,7 @@ class Model:
     def _scored_blocks(self, text: TokenText) -> Iterator[tuple[TokenText, SentenceScores]]:
         """Each word is cut once."""
         if self.tokenizer is None:
-            blocks = (block.compacted()[0] for block in text.blocks(_BLOCK_TOKENS))
+            blocks = (block.compacted()[0] for block in text.blocks(BLOCK_UNITS))
             return ((one, score_marked(one, self.marking, self.language_model)) for one in blocks)
         units = WordUnits(self.tokenizer.table(text.vocabulary, self.units), self.marking)
         models = self.language_model, self.open_vocabulary

@@ -19,7 +19,7 @@ from lm_builder.models.mixture_weights import mixture_weights
 from lm_builder.models.spelling_model import SpellingModel
 from segmentation.units.marking import WORD_TAG, Marking
 
-_BLOCK_UNITS = 1 << 21
+BLOCK_UNITS = 1 << 21
 
 
 @dataclass(frozen=True)
@@ -160,7 +160,7 @@ def scored_blocks(
     normalizer: Normalizer,
 ) -> Iterator[tuple[TokenText, SentenceScores]]:
     """`score_words` for a text of any length. A block gets its own vocabulary."""
-    for block, own in map(units.for_text, words.blocks(units.words_in(_BLOCK_UNITS, words))):
+    for block, own in map(units.for_text, words.blocks(units.words_in(BLOCK_UNITS, words))):
         yield block, score_words(block, own, model, open_vocabulary, normalizer)
 
 

@@ -24,6 +24,7 @@ from segmentation.units.marking import Marking, Style
 _MARKINGS: tuple[Style, ...] = ("tag", "left", "right", "both")
 """The likeliest winner first. `sentencepiece` marking gives the same model as `left`, nearly."""
 _FIRST_ORDER, _FIRST_ORDER_OF_LETTERS, _FIRST_ORDER_OF_WORDS = 8, 12, 4
+_LEAST_ORDER_OF_SUBWORDS = 6
 _NGRAMS_A_WORD_TYPE = 10
 """A word's unigram takes the room of several n-grams, and leaves some for them."""
 _CHARACTERS_A_UNIT = 2
@@ -104,7 +105,9 @@ class Search:
         )
 
     def _best_order(self, point: Point) -> Point:
-        orders = self._orders
+        # A sample favours low orders, and below 6 they lose on the whole text.
+        least = 0 if isinstance(point.segmenter, WordSettings) else _LEAST_ORDER_OF_SUBWORDS
+        orders = [order for order in self._orders if order >= least]
         first = around(orders, point.order or orders[-1])
         best = self.trials.climb(
             "order", orders, first, lambda order: point.with_model(order=order)

@@ -42,7 +42,7 @@ def test_a_long_held_out_text_is_scored_in_blocks(
             tracemalloc.stop()
 
     _, at_once = row_and_peak(tmp_path / "whole")
-    monkeypatch.setattr("lm_builder.models.open_vocabulary._BLOCK_UNITS", 30_000)
+    monkeypatch.setattr("lm_builder.models.open_vocabulary.BLOCK_UNITS", 30_000)
     monkeypatch.setattr("lm_builder.pipeline.steps.model_steps._TUNING_UNITS", 30_000)
     row, peak = row_and_peak(tmp_path / "blocks")
     assert peak < at_once / 2
