@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from corpora.normalize import Normalizer
 from corpora.reserved import RESERVED, UNKNOWN_ID
 from corpora.support.memory.disk_arrays import release
-from corpora.tokens import Floats, Offsets, TokenText, offsets_of
+from corpora.tokens import Floats, Offsets, TokenText, lengths_of, offsets_of
 from lm_builder.evaluation.measures import SentenceScores, signature_of
 from lm_builder.models.language_model import LanguageModel
 from lm_builder.models.mixture_weights import mixture_weights
@@ -194,7 +194,7 @@ def score_words(
             paid = open_vocabulary.mix(paid, scores.unknown)
         in_gap = _for_each_unit(is_gap, words, lengths, units.marking)
         gap_totals = scores.units.sum_by_sentence(np.where(in_gap, paid, 0))
-    characters = np.array([len(word) + 1 for word in words.vocabulary])
+    characters = lengths_of(words.vocabulary) + 1
     return SentenceScores(
         log10_probability=(
             open_vocabulary.total(scores, words, units.oov) if open_vocabulary else scores.total()

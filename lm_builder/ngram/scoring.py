@@ -8,6 +8,7 @@ import numpy as np
 from corpora.reserved import SENTENCE_END_ID, SENTENCE_START_ID
 from corpora.support.cores.parallel import ordered_map
 from corpora.support.kernels.compiled import kernel
+from corpora.support.kernels.intrinsics import prefetch
 from corpora.support.memory.disk_arrays import is_mapped, release
 from corpora.support.memory.limit import RUNTIME_BYTES, memory_limit
 from corpora.tokens import Floats, Ids, Offsets, TokenText
@@ -99,6 +100,8 @@ def _lengthen_matches(
         for match in matches[start : start + BATCH]:
             context, position = match >> 32, (match & 0xFFFFFFFF) + 1
             positions[size], contexts[size] = position, context
+            prefetch(first_child, context)
+            prefetch(padded, position)
             goes_on = position < len(padded) and padded[position] != SENTENCE_START_ID
             size += goes_on and context < len(log10_backoff)
         for search in range(size):
@@ -106,6 +109,9 @@ def _lengthen_matches(
             candidates[search], widths[search] = first, end - first
             wanted[search] = padded[positions[search]]
         narrow_together(wanted[:size], child_tokens, candidates, widths, undecided)
+        for search in range(size):
+            prefetch(child_log10_probability, candidates[search])
+            prefetch(scores, positions[search])
         for search in range(size):
             position, node = positions[search], candidates[search]
             if widths[search] and child_tokens[node] == wanted[search]:

@@ -1,7 +1,7 @@
 """Many binary searches among the children of a trie's nodes at once.
 
-A search spends its time waiting for memory. These take a step each in turn, with no branch, and
-ask for their next step's memory ahead, so that they all wait at once.
+A search spends its time waiting for memory. These take a step each in turn, and with no branch,
+so that they all wait at once.
 """
 
 import numpy as np
@@ -58,10 +58,8 @@ def narrow_together(
         searches, left = left, 0
         for turn in range(searches):
             search = undecided[turn]
-            first, half = candidates[search], widths[search] >> one
-            first += half * (child_tokens[first + half] <= wanted[search])
-            width = widths[search] - half
-            prefetch(child_tokens, first + (width >> one))
-            candidates[search], widths[search] = first, width
+            half = widths[search] >> one
+            candidates[search] += half * (child_tokens[candidates[search] + half] <= wanted[search])
+            widths[search] -= half
             undecided[np.uint32(left)] = search
-            left += width > 1
+            left += widths[search] > 1
