@@ -9,12 +9,19 @@ from numpy.typing import NDArray
 from corpora.support.kernels.compiled import kernel
 from corpora.tokens import Ids, Offsets, offsets_of
 from lm_builder.ngram.refit.budget.limits import RANKS, Wanted, check_candidates
-from lm_builder.ngram.refit.budget.ngram_table import NODE, empty_table, insert, slot_of
+from lm_builder.ngram.refit.budget.ngram_table import (
+    NODE,
+    empty_table,
+    expect_search,
+    insert,
+    slot_of,
+)
 from lm_builder.ngram.refit.budget.ranking import Ranked
 from lm_builder.ngram.refit.graph import Graph
 from lm_builder.ngram.trie import MAX_ORDER, ROOT, check_size
 
 JOINING_BYTES_PER_NODE = 48
+_BATCH = 64
 
 
 def most_nodes(shards: Sequence[Ranked], wanted: Wanted, units: int, order: int) -> int:
@@ -91,22 +98,49 @@ def _enter(
 ) -> int:
     """Add n-grams while there is room, each after its prefix and its suffix. Gives the new size."""
     lacking, first = np.empty(MAX_ORDER, np.int32), 0
+    nodes, places, ends = np.empty((3, _BATCH), np.int64)
     while first < len(listed):
-        node = listed[first + 1] + 1
-        for token in listed[first + 2 : first + 1 + listed[first]]:
-            context, missing = node, 0
-            while context != ROOT:
-                node = table[slot_of(table, context, token), NODE]
-                if node != ROOT:
-                    break
-                lacking[missing], context, node = context, suffix[context], token + 1
-                missing += 1
-            for context in lacking[:missing][::-1]:
-                if size == len(tokens):
-                    return size
-                insert(table, context, token, size)
-                tokens[size], parent[size], suffix[size] = token, context, node
-                lengths[size] = lengths[context] + 1
-                node, size = size, size + 1
-        first += listed[first] + 1
+        count = 0
+        while count < _BATCH and first < len(listed):
+            nodes[count], places[count] = listed[first + 1] + 1, first + 2
+            ends[count] = first = first + listed[first] + 1
+            count += 1
+        _follow_known_prefixes(listed, table, nodes[:count], places, ends)
+        for ngram in range(count):
+            node = nodes[ngram]
+            for token in listed[places[ngram] : ends[ngram]]:
+                context, missing = node, 0
+                while context != ROOT:
+                    node = table[slot_of(table, context, token), NODE]
+                    if node != ROOT:
+                        break
+                    lacking[missing], context, node = context, suffix[context], token + 1
+                    missing += 1
+                for context in lacking[:missing][::-1]:
+                    if size == len(tokens):
+                        return size
+                    insert(table, context, token, size)
+                    tokens[size], parent[size], suffix[size] = token, context, node
+                    lengths[size] = lengths[context] + 1
+                    node, size = size, size + 1
     return size
+
+
+@kernel
+def _follow_known_prefixes(
+    listed: Ids, table: Ids, nodes: Offsets, places: Offsets, ends: Offsets
+) -> None:
+    """Advance each node and place as far as the table leads, in turns so that the waits overlap."""
+    going, count = np.arange(len(nodes)), len(nodes)
+    while count:
+        turns, count = count, 0
+        for ngram in going[:turns]:
+            if places[ngram] < ends[ngram]:
+                expect_search(table, nodes[ngram], listed[places[ngram]])
+                going[count], count = ngram, count + 1
+        turns, count = count, 0
+        for ngram in going[:turns]:
+            node = table[slot_of(table, nodes[ngram], listed[places[ngram]]), NODE]
+            if node != ROOT:
+                nodes[ngram], places[ngram] = node, places[ngram] + 1
+                going[count], count = ngram, count + 1

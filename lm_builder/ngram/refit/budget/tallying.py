@@ -18,8 +18,8 @@ from lm_builder.ngram.refit.budget.ngram_table import (
     NODE,
     TABLE_BYTES_PER_NODE,
     empty_table,
+    expect_search,
     fill_table,
-    first_slot,
     slot_of,
 )
 from lm_builder.ngram.refit.smoothing.evidence import STRETCHES, Tally
@@ -77,7 +77,7 @@ def _longest(table: Ids, order: int, padded: Ids) -> Ids:
     """The longest stored n-gram that ends at each position."""
     nodes = padded + np.int32(1)
     ends, matches = np.arange(len(padded), dtype=np.uint32), len(padded)
-    contexts, glimpsed = np.empty(len(padded), np.int32), np.empty(_BATCH, np.int32)
+    contexts = np.empty(len(padded), np.int32)
     for _ in range(order - 1):
         # A graph holds every prefix and suffix, so it takes two neighbouring matches to grow one.
         tries, previous = 0, ends[0]
@@ -89,14 +89,11 @@ def _longest(table: Ids, order: int, padded: Ids) -> Ids:
         matches = 0
         for start in range(0, tries, _BATCH):
             batch = range(start, min(start + _BATCH, tries))
-            # With no branch in this loop, the waits for memory overlap.
             for one in batch:
-                slot = first_slot(table, contexts[one], padded[ends[one]])
-                glimpsed[one - start] = table[slot, NODE]
+                expect_search(table, contexts[one], padded[ends[one]])
             for one in batch:
-                end, node = ends[one], glimpsed[one - start]
-                if node != ROOT:
-                    node = table[slot_of(table, contexts[one], padded[end]), NODE]
+                end = ends[one]
+                node = table[slot_of(table, contexts[one], padded[end]), NODE]
                 nodes[end], ends[matches] = max(nodes[end], node), end
                 matches += node != ROOT
         if not matches:
