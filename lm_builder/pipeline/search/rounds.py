@@ -139,7 +139,7 @@ class Search:
         """Among the larger units of a far longer text, `<w>` may cost more than it tells."""
         trials = self.trials
         others = [Marking(style) for style in self._styles if style != "tag"]
-        has_grown = point.strength >= _FAR_MORE_UNITS * sampled.strength
+        has_grown = (point.strength or 0) >= _FAR_MORE_UNITS * (sampled.strength or 1)
         if not (point.marking.style == "tag" and others and trials.budget(point) and has_grown):
             return point
         second = min(others, key=lambda one: trials.perplexity(replace(sampled, marking=one)))
