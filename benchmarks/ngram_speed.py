@@ -54,16 +54,20 @@ def fresh_run(command, output):
     return measure([*command, output])
 
 
-def lmplz_runs(folder):
-    """Lower the sorting memory until that costs over 10% of the best time."""
-    runs = {}
+def runs_in_turns(folder, our_run):
+    """Lower the sorting memory of lmplz until that costs over 10% of its best time.
+
+    Each of its runs follows one of ours, since the machine's speed drifts.
+    """
+    ours, runs = [], {}
     for size in SORTING_MEMORIES:
+        ours.append(our_run())
         command = ["lmplz", "-o", ORDER, "-S", size, "-T", folder, "--discount_fallback"]
         command += ["--text", folder / "train.txt", "--arpa"]
         runs[size] = fresh_run(command, folder / "lmplz.arpa")
         if runs[size].seconds > 1.1 * min(run.seconds for run in runs.values()):
             break
-    return runs
+    return ours, runs
 
 
 def largest_difference(folder):
@@ -92,10 +96,11 @@ def main(folder):
     fresh_run([*train, test, "-o"], arpa)  # These two fill the compile cache.
     measure([*ppl, arpa, test])
 
-    runs = [fresh_run([*train, folder / "train.txt", "-o"], arpa) for _ in range(3)]
+    runs, peers = runs_in_turns(
+        folder, lambda: fresh_run([*train, folder / "train.txt", "-o"], arpa)
+    )
     ours = min(runs, key=lambda run: run.seconds)
     scored, queried = measure([*ppl, arpa, test]), measure(["query", "-v", "summary", arpa], test)
-    peers = lmplz_runs(folder)
     foreign = measure([*ppl, folder / "lmplz.arpa", test])
     native = measure(["query", "-v", "summary", folder / "lmplz.arpa"], test)
     rows = [row("`lm-builder ngram train`", ours)]
@@ -108,6 +113,8 @@ def main(folder):
     best = min(run.seconds for run in peers.values())
     size = [size for size, run in peers.items() if run.seconds <= 1.1 * best][-1]
     print(f"\nAgainst the fastest lmplz: {ours.seconds / best:.2f} of the time")
+    turns = (one.seconds / other.seconds for one, other in zip(runs, peers.values(), strict=True))
+    print("In each turn:", ", ".join(f"{share:.2f}" for share in turns))
     memory = ours.peak_megabytes / peers[size].peak_megabytes
     print(f"Against lmplz -S {size}, the smallest within 10% of that: {memory:.2f} of the memory")
     print(f"Against query: {scored.seconds / queried.seconds:.2f} of the time")
