@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from corpora.support.errors import InputError
+from corpora.tokens import lengths_of, offsets_of
 from lm_builder.evaluation.alignment import CORRECT, Texts, align
 from lm_builder.evaluation.bootstrap import SIGNIFICANCE, interval, paired_p_value, resampled_ratios
 from lm_builder.evaluation.errors.analysis import ErrorAnalysis
@@ -95,10 +96,10 @@ def error_rates(
 
 def fewest_errors(references: Texts, nbest: Sequence[Texts]) -> int:
     """The errors that are left if the best of each list is chosen."""
-    sizes = np.array(list(map(len, nbest)), np.int64)
+    sizes = lengths_of(nbest)
     repeated = [said for said, size in zip(references, sizes, strict=True) for _ in range(size)]
     errors = word_errors(repeated, list(chain.from_iterable(nbest)))
-    return int(np.minimum.reduceat(errors, sizes.cumsum() - sizes).sum())
+    return int(np.minimum.reduceat(errors, offsets_of(sizes)[:-1]).sum())
 
 
 def rates_of(

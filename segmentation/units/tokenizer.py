@@ -13,7 +13,7 @@ from corpora.reading.lines import TextBlock, read_blocks
 from corpora.reserved import RESERVED, UNKNOWN, UNKNOWN_ID
 from corpora.support.cores.threads import one_ahead
 from corpora.support.progress import log
-from corpora.tokens import Ids, TokenText, offsets_of
+from corpora.tokens import Ids, TokenText, lengths_of, offsets_of
 from corpora.word_list import WordList
 from segmentation.trained import TrainedSegmenter
 from segmentation.units.grammar import UnitGrammar
@@ -95,7 +95,7 @@ class Tokenizer:
         def in_units(block: TokenText) -> TokenText:
             ids = list(map(ids_of, block.vocabulary))
             flat = np.fromiter(chain.from_iterable(ids), np.int32)
-            return block.expand(TokenText(units, flat, offsets_of(list(map(len, ids)))))
+            return block.expand(TokenText(units, flat, offsets_of(lengths_of(ids))))
 
         def whole(words: list[str]) -> TokenText:
             ids = [index.get(unit, UNKNOWN_ID) for unit in map(self._mark_uncut, words)]

@@ -45,7 +45,7 @@ class Fields(NamedTuple):
         """Cut whole lines, each ending in LF."""
         data = padded(lines)
         edges = np.empty(len(data), np.int32)
-        first_field = np.zeros(count_lines(data) + 1, np.int32)
+        first_field = np.zeros(_count_lines(data) + 1, np.int32)
         fields = _find_edges(data, edges, first_field[1:])
         return cls(data, edges[: 2 * fields].reshape(-1, 2), first_field)
 
@@ -60,7 +60,7 @@ class Fields(NamedTuple):
 
 
 @lean_kernel
-def count_lines(data: Bytes) -> int:
+def _count_lines(data: Bytes) -> int:
     """The number of line feeds in padded text."""
     lines = 0
     for start in range(0, len(data) - SCANNED_BYTES, SCANNED_BYTES):

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from corpora.support.kernels.compiled import kernel
+from corpora.support.kernels.lean_kernels import lean_kernel
 from corpora.tokens import Ids, Offsets, offsets_of
 from lm_builder.ngram.refit.budget.limits import RANKS, Wanted, check_candidates
 from lm_builder.ngram.refit.budget.ngram_table import (
@@ -99,7 +100,7 @@ def _enter(
     """Add n-grams while there is room, each after its prefix and its suffix. Gives the new size."""
     lacking, first = np.empty(MAX_ORDER, np.int32), 0
     nodes, places, ends = np.empty((3, _BATCH), np.int64)
-    while first < len(listed):
+    while first < len(listed) and size < len(tokens):
         count = 0
         while count < _BATCH and first < len(listed):
             nodes[count], places[count] = listed[first + 1] + 1, first + 2
@@ -107,22 +108,41 @@ def _enter(
             count += 1
         _follow_known_prefixes(listed, table, nodes[:count], places, ends)
         for ngram in range(count):
-            node = nodes[ngram]
-            for token in listed[places[ngram] : ends[ngram]]:
-                context, missing = node, 0
-                while context != ROOT:
-                    node = table[slot_of(table, context, token), NODE]
-                    if node != ROOT:
-                        break
-                    lacking[missing], context, node = context, suffix[context], token + 1
-                    missing += 1
-                for context in lacking[:missing][::-1]:
-                    if size == len(tokens):
-                        return size
-                    insert(table, context, token, size)
-                    tokens[size], parent[size], suffix[size] = token, context, node
-                    lengths[size] = lengths[context] + 1
-                    node, size = size, size + 1
+            rest = listed[places[ngram] : ends[ngram]]
+            size = _extend(
+                nodes[ngram], rest, table, tokens, parent, suffix, lengths, size, lacking
+            )
+    return size
+
+
+@lean_kernel
+def _extend(
+    node: int,
+    units: Ids,
+    table: Ids,
+    tokens: Ids,
+    parent: Ids,
+    suffix: Ids,
+    lengths: NDArray[np.uint8],
+    size: int,
+    lacking: Ids,
+) -> int:
+    """`_enter` for the one n-gram that goes on from `node` with `units`. `lacking` is scratch."""
+    for token in units:
+        context, missing = node, 0
+        while context != ROOT:
+            node = table[slot_of(table, context, token), NODE]
+            if node != ROOT:
+                break
+            lacking[missing], context, node = context, suffix[context], token + 1
+            missing += 1
+        for context in lacking[:missing][::-1]:
+            if size == len(tokens):
+                return size
+            insert(table, context, token, size)
+            tokens[size], parent[size], suffix[size] = token, context, node
+            lengths[size] = lengths[context] + 1
+            node, size = size, size + 1
     return size
 
 
