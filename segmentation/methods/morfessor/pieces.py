@@ -1,4 +1,7 @@
-"""The pieces of cut words, numbered or written out, with no Python object for each."""
+"""The pieces of cut words, numbered or written out, with no Python object for each.
+
+`starts` has a flag for each character of the words: whether a piece starts there.
+"""
 
 from itertools import pairwise
 from typing import Any
@@ -9,7 +12,6 @@ from numpy.typing import NDArray
 from corpora.support.kernels.lean_kernels import lean_kernel
 from corpora.tokens import Ids, Mask, Offsets, offsets_of, run_positions
 
-"""One flag for each character of a batch: whether an atom, a part or a morph starts there."""
 Counts = NDArray[np.int64]
 
 _MIXER = 0x9E3779B97F4A7C15
