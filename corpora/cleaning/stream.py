@@ -1,6 +1,5 @@
 """Cleaning a text of any size, passage by passage, on all cores."""
 
-import signal
 from collections import deque
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Future
@@ -14,6 +13,7 @@ from corpora.cleaning.repeats import SeenKeys
 from corpora.cleaning.steps.markup import ends_inside_markup
 from corpora.reading.formats.sentences import TextFormat, read_text
 from corpora.reading.in_memory import Source
+from corpora.support.cores.interrupts import ignore_interrupts, interrupts_held
 from corpora.support.cores.parallel import worker_count
 from corpora.support.progress import progress
 
@@ -102,7 +102,8 @@ def clean_passages(
     ) as pool:
         for passage in passages:
             if sum(not future.done() for future in pending) < _QUEUED_PASSAGES * (workers - 1):
-                pending.append(pool.submit(_clean_in_worker, passage, may_be_wrapped))
+                with interrupts_held():
+                    pending.append(pool.submit(_clean_in_worker, passage, may_be_wrapped))
             else:
                 # This process is a worker too, and the only one while the others start.
                 pending.append(Future())
@@ -115,7 +116,7 @@ def clean_passages(
 
 def _start_worker(cleaning: Cleaning) -> None:
     global _worker_cleaner
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent stops its workers.
+    ignore_interrupts()
     _worker_cleaner = PassageCleaner(cleaning)
 
 

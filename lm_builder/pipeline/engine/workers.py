@@ -3,7 +3,6 @@
 import logging
 import multiprocessing
 import os
-import signal
 import threading
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterator
@@ -13,6 +12,7 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
+from corpora.support.cores.interrupts import ignore_interrupts, interrupts_held
 from corpora.support.cores.shards import Shard
 from corpora.support.cores.threads import THREADS_VARIABLE, thread_count
 from corpora.support.errors import InputError, import_extra
@@ -141,7 +141,8 @@ class ProcessWorkers(Workers):
             (log.isEnabledFor(logging.INFO),),
         )
         threads = thread_count() // (1 if alone else self._jobs)
-        self._pools[pool] = pool.submit(_do, task.work, threads, stated_memory())
+        with interrupts_held():
+            self._pools[pool] = pool.submit(_do, task.work, threads, stated_memory())
         return self._pools[pool]
 
     def _processes_for(self, tasks: Collection[Task]) -> int:
@@ -189,7 +190,7 @@ class DaskWorkers(Workers):
 
 
 def _start_worker(messages: bool) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent stops its workers.
+    ignore_interrupts()
     threading.Thread(target=_exit_with_parent, daemon=True).start()
     if messages:
         show_messages(bars=False)

@@ -1,12 +1,14 @@
 """Processes, a Dask cluster on loopback, and runs that share a cache or are stopped."""
 
 import json
+import multiprocessing
 import os
 import signal
 import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
 import pytest
 
@@ -97,6 +99,16 @@ def test_steps_wait_while_memory_is_short():
     assert workers.has_room(small, [large])
     assert not workers.has_room(large, [large])
     assert not workers.has_room(small, [small, small])
+
+
+def test_a_starting_worker_leaves_ctrl_c_to_its_parent():
+    others = set(multiprocessing.active_children())
+    with closing(ProcessWorkers(2)) as workers:
+        done = workers.start(Task(None, os.getpid, 1), [], alone=True)
+        (worker,) = set(multiprocessing.active_children()) - others
+        os.kill(worker.pid, signal.SIGINT)
+        assert done.exception() is None
+    assert signal.SIGINT not in signal.pthread_sigmask(signal.SIG_BLOCK, [])
 
 
 def test_two_ways_of_sharing_work_are_refused(serial, tmp_path):
