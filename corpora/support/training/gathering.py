@@ -14,32 +14,38 @@ from contextlib import contextmanager, nullcontext, suppress
 
 from corpora.support.training.spinning import THREADS
 
-_STRETCH_OF_A_SHARED_CORE = 2.0
+_STRETCH_IN_A_CROWD = 1.2
+"""Threads whose wall time is this many times their CPU time get less than one core in all."""
 _UPDATES_BETWEEN_TRIALS = 32
 
 
 class Gathering:
-    """Compares how far wall time stretches beyond CPU time, with threads apart and together."""
+    """Compares the wall time of an update with threads apart and together.
+
+    CPU time cannot judge between them, since threads that wait for each other use it up too.
+    """
 
     def __init__(self, is_wanted: bool):
         self._is_possible = is_wanted and THREADS.is_dir()
-        self._updates, self._apart, self._together = 0, 0.0, 0.0
+        self._updates, self._is_crowded = 0, False
+        self._seconds_apart = self._seconds_together = 0.0
 
     @contextmanager
     def update(self) -> Iterator[None]:
         """Run one update in the way that was faster when last tried."""
         self._updates += 1
         if self._updates % _UPDATES_BETWEEN_TRIALS == 0:
-            self._apart = self._together = 0.0
-        gathers = self._is_possible and self._apart > max(self._together, _STRETCH_OF_A_SHARED_CORE)
+            self._seconds_apart = self._seconds_together = 0.0
+        gathers = self._is_crowded and self._seconds_apart > self._seconds_together
         start, cpu_start = time.perf_counter(), time.process_time()
         with _on_this_core() if gathers else nullcontext():
             yield
-        stretch = (time.perf_counter() - start) / max(time.process_time() - cpu_start, 1e-6)
+        seconds, cpu_seconds = time.perf_counter() - start, time.process_time() - cpu_start
         if gathers:
-            self._together = stretch
+            self._seconds_together = seconds
         else:
-            self._apart = stretch
+            self._seconds_apart = seconds
+            self._is_crowded = self._is_possible and seconds > _STRETCH_IN_A_CROWD * cpu_seconds
 
 
 @contextmanager

@@ -34,19 +34,20 @@ def test_threads_gather_on_one_core_only_while_that_is_faster(monkeypatch):
     monkeypatch.setattr(gathering, "time", fake)
     usual, choice = os.sched_getaffinity(0), gathering.Gathering(True)
 
-    def share_gathered(apart, together):
+    def share_gathered(apart, together, cpu_apart=1):
         gathered = []
         for _ in range(320):
             with choice.update():
                 gathered.append(len(os.sched_getaffinity(0)) == 1)
                 clock.wall += together if gathered[-1] else apart
-                clock.cpu += 1
+                clock.cpu += 1 if gathered[-1] else cpu_apart
             assert os.sched_getaffinity(0) == usual
         return sum(gathered) / len(gathered)
 
     assert share_gathered(apart=0.5, together=1) == 0
     assert share_gathered(apart=10, together=2) > 0.9
     assert share_gathered(apart=3, together=5) < 0.2
+    assert share_gathered(apart=3.6, together=2, cpu_apart=2.2) > 0.9
 
 
 def thread_count():
