@@ -7,6 +7,7 @@ The text is hu-novels in 8,000 BPE units. This takes four minutes, and the folde
 
 import io
 import json
+import os
 import re
 import sys
 from pathlib import Path
@@ -49,24 +50,20 @@ def write_units(folder):
 
 
 def fresh_run(command, output):
-    """Replacing a large file takes time of its own, so none is there."""
+    """No run pays for writing out the file of the one before, or for replacing its own."""
+    os.sync()
     output.unlink(missing_ok=True)
     return measure([*command, output])
 
 
 def runs_in_turns(folder, our_run):
-    """Lower the sorting memory of lmplz until that costs over 10% of its best time.
-
-    Each of its runs follows one of ours, since the machine's speed drifts.
-    """
+    """Each sorting memory of lmplz follows a run of ours, since the machine's speed drifts."""
     ours, runs = [], {}
     for size in SORTING_MEMORIES:
         ours.append(our_run())
         command = ["lmplz", "-o", ORDER, "-S", size, "-T", folder, "--discount_fallback"]
         command += ["--text", folder / "train.txt", "--arpa"]
         runs[size] = fresh_run(command, folder / "lmplz.arpa")
-        if runs[size].seconds > 1.1 * min(run.seconds for run in runs.values()):
-            break
     return ours, runs
 
 
