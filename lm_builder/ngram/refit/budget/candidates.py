@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -25,6 +26,16 @@ JOINING_BYTES_PER_NODE = 48
 _BATCH = 64
 
 
+class _Entered(NamedTuple):
+    """The nodes in the order of their entry, with room for more, and the table that finds them."""
+
+    table: Ids
+    tokens: Ids
+    parent: Ids
+    suffix: Ids
+    lengths: NDArray[np.uint8]
+
+
 def most_nodes(shards: Sequence[Ranked], wanted: Wanted, units: int, order: int) -> int:
     """The size that the graph can reach."""
     ngrams = _ngrams_by_rank(shards)
@@ -42,16 +53,16 @@ def join_candidates(
     room = most_nodes(shards, wanted, units, order)
     check_size(room)
     check_candidates(room - 1)
-    table, size = empty_table(room), 1 + units
     tokens, parent, suffix = (np.zeros(room, np.int32) for _ in range(3))
-    lengths = np.zeros(room, np.uint8)
+    lengths, size = np.zeros(room, np.uint8), 1 + units
     tokens[1:size], lengths[1:size] = np.arange(units), 1
+    entered = _Entered(empty_table(room), tokens, parent, suffix, lengths)
     ranks = RANKS - wanted.least_rank(_ngrams_by_rank(shards))
     of_ranks = zip(range(ranks), *(shard.of_each_rank() for shard in shards), strict=False)
     for _, *of_shards in of_ranks:
         for listed in of_shards:
-            size = _enter(listed, table, tokens, parent, suffix, lengths, size)
-    del table
+            size = _enter(listed, entered, size)
+    del entered
     starts, new_node, old_node = _trie_order(tokens[:size], parent[:size], lengths[:size], order)
     np.save(folder / "level_starts.npy", starts)
     np.save(folder / "tokens.npy", tokens[old_node])
@@ -88,46 +99,27 @@ def _trie_order(
 
 
 @kernel
-def _enter(
-    listed: Ids,
-    table: Ids,
-    tokens: Ids,
-    parent: Ids,
-    suffix: Ids,
-    lengths: NDArray[np.uint8],
-    size: int,
-) -> int:
+def _enter(listed: Ids, entered: _Entered, size: int) -> int:
     """Add n-grams while there is room, each after its prefix and its suffix. Gives the new size."""
     lacking, first = np.empty(MAX_ORDER, np.int32), 0
     nodes, places, ends = np.empty((3, _BATCH), np.int64)
-    while first < len(listed) and size < len(tokens):
+    while first < len(listed) and size < len(entered.tokens):
         count = 0
         while count < _BATCH and first < len(listed):
             nodes[count], places[count] = listed[first + 1] + 1, first + 2
             ends[count] = first = first + listed[first] + 1
             count += 1
-        _follow_known_prefixes(listed, table, nodes[:count], places, ends)
+        _follow_known_prefixes(listed, entered.table, nodes[:count], places, ends)
         for ngram in range(count):
             rest = listed[places[ngram] : ends[ngram]]
-            size = _extend(
-                nodes[ngram], rest, table, tokens, parent, suffix, lengths, size, lacking
-            )
+            size = _extend(nodes[ngram], rest, entered, size, lacking)
     return size
 
 
 @lean_kernel
-def _extend(
-    node: int,
-    units: Ids,
-    table: Ids,
-    tokens: Ids,
-    parent: Ids,
-    suffix: Ids,
-    lengths: NDArray[np.uint8],
-    size: int,
-    lacking: Ids,
-) -> int:
+def _extend(node: int, units: Ids, entered: _Entered, size: int, lacking: Ids) -> int:
     """`_enter` for the one n-gram that goes on from `node` with `units`. `lacking` is scratch."""
+    table, tokens, parent, suffix, lengths = entered
     for token in units:
         context, missing = node, 0
         while context != ROOT:
