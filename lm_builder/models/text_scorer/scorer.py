@@ -11,7 +11,7 @@ import numpy as np
 from corpora.reserved import SENTENCE_END_ID, UNKNOWN_ID
 from corpora.support.errors import InputError
 from corpora.support.kernels.compiled import kernel
-from corpora.tokens import Floats, Offsets, offsets_of
+from corpora.tokens import Floats, Offsets, lengths_of, offsets_of
 from lm_builder.models.model import Model
 from lm_builder.models.text_scorer.cuts import (
     CUT,
@@ -101,7 +101,7 @@ class TextScorer:
         """The log probability of each whole sentence, in nats."""
         encoded = [" ".join(sentence.split()).encode() for sentence in sentences]
         text = np.frombuffer(bytearray(b"".join(line + GAP + END for line in encoded)), np.uint8)
-        lengths = np.array([len(line) for line in encoded], np.int64)
+        lengths = lengths_of(encoded)
         pool = self._pool()
         scores = _score_lines(self.text_model, pool, text, offsets_of(lengths + len(GAP + END)))
         return np.where(lengths, scores + self.start_score, self.empty_score)

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from corpora.support.errors import InputError
 from corpora.support.kernels.lean_kernels import lean_kernel
 from corpora.support.memory.disk_arrays import Column
-from corpora.tokens import Ids, Offsets, offsets_of
+from corpora.tokens import Ids, Offsets, lengths_of, offsets_of
 from lm_builder.ngram.counting.windows import Rows
 
 _CONTENT_FILE, _SIZES_FILE = "shelves.bin", "sizes.npy"
@@ -101,7 +101,7 @@ class Shelves:
         """Put one array on each shelf."""
         for values in filter(len, arrays):
             self._file.append(values.reshape(-1).view(np.uint8))
-        self._sizes.append(np.array(list(map(len, arrays))))
+        self._sizes.append(lengths_of(arrays))
 
     def add_grouped(self, values: NDArray[Any], sizes: Offsets) -> None:
         """Share out an array: so many values to the first shelf, so many to the next."""

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from corpora.reserved import RESERVED, SENTENCE_START_ID
-from corpora.tokens import Floats, Offsets, TokenText, offsets_of
+from corpora.tokens import Floats, Offsets, TokenText, lengths_of, offsets_of
 from lm_builder.recognition.rescoring.expansion import Automaton
 from lm_builder.recognition.transcripts.lattices.lattice import END, NOTHING
 from lm_builder.recognition.transcripts.utterances import is_filler
@@ -103,7 +103,7 @@ class WordCollector(Automaton):
 
 def _hashes(pieces: Sequence[bytes]) -> NDArray[np.int64]:
     """A polynomial in the bytes, so that all cuts of one text have the same hash."""
-    lengths = np.array(list(map(len, pieces)))
+    lengths = lengths_of(pieces)
     offsets, powers = offsets_of(lengths), np.cumprod([1, *[_HASH_FACTOR] * lengths.max()])
     to_end = np.repeat(offsets[1:], lengths) - np.arange(offsets[-1]) - 1
     sums = offsets_of(np.frombuffer(b"".join(pieces), np.uint8) * powers[to_end])

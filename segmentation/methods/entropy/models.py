@@ -11,7 +11,7 @@ from torch.nn import functional
 from corpora.support.training.batches import length_batches, padded
 from corpora.support.training.devices import device_of
 from corpora.support.training.recurrent import Float32Lstm
-from corpora.tokens import Floats
+from corpora.tokens import Floats, lengths_of
 from segmentation.networks.symbols import PADDING
 
 _SYMBOL_WIDTH = 32
@@ -60,7 +60,7 @@ class CharacterModels(nn.Module):
     def entropies(self, rows: Rows) -> list[Floats]:
         """At each boundary inside each word, the sum of the entropies of what lies beyond it."""
         sums = [np.empty(0)] * len(rows)
-        for batch in length_batches(np.array(list(map(len, rows)), np.int64), _BATCH_TOKENS):
+        for batch in length_batches(lengths_of(rows), _BATCH_TOKENS):
             from_left = self.from_left.entropies([rows[number] for number in batch])
             from_right = self.from_right.entropies([rows[number][::-1] for number in batch])
             for number, left, right in zip(batch, from_left, from_right, strict=True):

@@ -14,6 +14,7 @@ from corpora.support.training.devices import choose_device, device_of, seeded
 from corpora.support.training.loop import Task, fit
 from corpora.support.training.settings import running_device
 from corpora.support.training.weights import load_weights, save_weights
+from corpora.tokens import lengths_of
 from segmentation.gold.reader import GoldAnalysis
 from segmentation.graphemes import Graphemes
 from segmentation.methods.supervised.annotated import known_labels
@@ -101,7 +102,7 @@ class BilstmCrfSegmenter(Segmenter):
         cuts: list[Cuts] = [()] * len(words)
         labels: list[list[str]] = [[] for _ in words]
         transitions = self._network.transitions.detach().cpu().numpy()
-        for batch in length_batches(np.array(list(map(len, words)), np.int64), _BATCH_TOKENS):
+        for batch in length_batches(lengths_of(words), _BATCH_TOKENS):
             split = [self._graphemes.split(words[number]) for number in batch]
             ids = padded(list(map(self._table.encode, split)), PADDING, device_of(self._network))
             present = ids[:, 2:] != PADDING
